@@ -1,0 +1,3 @@
+//! The `farfield` program.
+
+fn main() {}

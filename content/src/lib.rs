@@ -1,0 +1,1 @@
+//! Writers and zero-copy readers for farfield's meshes, materials and textures.

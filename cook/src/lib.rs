@@ -1,0 +1,1 @@
+//! Cooks scenes into farfield archives.

@@ -1,0 +1,1 @@
+//! Loads named packages from archives and folders, by priority, on worker threads.

@@ -1,0 +1,1 @@
+//! World streaming and asset loading for any game engine.

@@ -1,0 +1,1 @@
+//! Decides which levels a world's viewers need, and how soon.

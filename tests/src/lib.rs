@@ -1,0 +1,1 @@
+//! Whole-system tests and the rig that they run on.

@@ -1,0 +1,1 @@
+//! Streams levels of actors to a game engine within a frame budget and a memory cap.
