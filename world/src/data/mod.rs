@@ -1,0 +1,14 @@
+//! The plain values that building, the formats and the runtime share.
+
+mod actor;
+mod id;
+mod settings;
+mod transform;
+mod value;
+
+pub use actor::ActorDef;
+pub(crate) use actor::ActorFlags;
+pub use id::{ActorId, ParseActorIdError};
+pub use settings::Settings;
+pub use transform::Transform;
+pub use value::{ListRef, MapRef, Value, ValueRef};

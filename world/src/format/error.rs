@@ -1,0 +1,27 @@
+/// Why bytes are not a valid level, map or other world package, or why actors cannot become one.
+///
+/// The message gives the cause; whoever read the package adds the file and the package's name.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct FormatError {
+    message: Box<str>,
+}
+
+impl FormatError {
+    #[cold]
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into().into() }
+    }
+
+    /// For bytes that break a rule of their format.
+    #[cold]
+    pub(crate) fn damaged(what: impl std::fmt::Display) -> Self {
+        Self::new(format!("the data is damaged: {what}"))
+    }
+}
+
+/// Fails with [`FormatError::damaged`] unless `holds`.
+#[inline]
+pub(crate) fn require(holds: bool, otherwise: &str) -> Result<(), FormatError> {
+    if holds { Ok(()) } else { Err(FormatError::damaged(otherwise)) }
+}
