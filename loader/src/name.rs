@@ -1,0 +1,29 @@
+//! The rules that make a name mean the same on every platform.
+
+use crate::{Error, ErrorKind, Limits};
+
+/// Short names are stored inline, so most requests allocate nothing for theirs.
+pub(crate) type Name = smol_str::SmolStr;
+
+/// Accepts parts joined by `/`, none of them empty, `.` or `..`, with no `\` or control character.
+pub(crate) fn check(name: &str, limits: &Limits) -> Result<(), Error> {
+    limits.check_name(name.len()).map_err(|error| error.in_package(name))?;
+    if name.bytes().any(|byte| byte.is_ascii_control()) {
+        return Err(refuse(name, "it has a control character"));
+    }
+    if name.contains('\\') {
+        return Err(refuse(name, "it has a backslash; separate its parts with `/`"));
+    }
+    for part in name.split('/') {
+        match part {
+            "" => return Err(refuse(name, "it is empty, starts or ends with `/`, or has `//`")),
+            "." | ".." => return Err(refuse(name, "it has a `.` or `..` part")),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn refuse(name: &str, why: &str) -> Error {
+    Error::new(ErrorKind::InvalidName, format!("the name is refused: {why}")).in_package(name)
+}

@@ -1,0 +1,43 @@
+//! Every call that differs between operating systems.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+/// Fills `out` from `offset`. Many threads may read one file at once.
+pub(crate) fn read_exact_at(file: &File, mut out: &mut [u8], mut offset: u64) -> io::Result<()> {
+    while !out.is_empty() {
+        #[cfg(unix)]
+        let read = std::os::unix::fs::FileExt::read_at(file, out, offset);
+        #[cfg(windows)]
+        let read = std::os::windows::fs::FileExt::seek_read(file, out, offset);
+        match read {
+            Ok(0) => {
+                return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "the file is cut short"));
+            }
+            Ok(count) => {
+                out = &mut out[count..];
+                offset += count as u64;
+            }
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+/// Whether the system is short of something for now, or another process has the file locked.
+pub(crate) fn is_passing(error: &io::Error) -> bool {
+    // ENFILE and EMFILE, which have these numbers on every Unix.
+    #[cfg(unix)]
+    const CODES: [i32; 2] = [23, 24];
+    // ERROR_TOO_MANY_OPEN_FILES, ERROR_SHARING_VIOLATION and ERROR_LOCK_VIOLATION.
+    #[cfg(windows)]
+    const CODES: [i32; 3] = [4, 32, 33];
+    error.raw_os_error().is_some_and(|code| CODES.contains(&code))
+}
+
+/// Makes a rename inside `folder` survive a power cut. Windows has no such call.
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+}

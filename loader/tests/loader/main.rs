@@ -1,0 +1,4 @@
+//! Tests of the loader through its public API.
+
+mod archive;
+mod support;
