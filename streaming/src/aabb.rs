@@ -98,6 +98,12 @@ impl Aabb {
         from_fn(|i| smaller(larger(point[i], self.min[i]), self.max[i]) - point[i])
     }
 
+    /// The same, or only its part in the ground plane.
+    #[inline]
+    pub(crate) fn offset_within(&self, point: Vec3, flat: bool) -> Vec3 {
+        vector::flatten(self.offset_from(point), flat)
+    }
+
     /// The box grown on every side, as far as finite numbers go.
     pub(crate) fn grown(&self, by: Vec3) -> Aabb {
         Self::new(

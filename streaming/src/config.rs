@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::Error;
 use crate::error::check_amount;
 
-/// The settings of a `Streamer`, checked when it is made.
+/// The settings of a [`Streamer`](crate::Streamer), checked when it is made.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Config {
     pub(crate) default_range: f64,

@@ -1,6 +1,6 @@
 //! The names of levels, layers, viewers and volumes.
 
-/// A level of one `Streamer`. Ids are dense, in the order that levels were added.
+/// A level of one [`Streamer`](crate::Streamer). Ids are dense, in the order that levels were added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LevelId(u32);
 
@@ -58,11 +58,11 @@ macro_rules! generational_id {
 }
 
 generational_id! {
-    /// A viewer of one `Streamer`. Once the viewer is removed, its id is refused.
+    /// A viewer of one [`Streamer`](crate::Streamer). Once the viewer is removed, its id is refused.
     ViewerId
 }
 
 generational_id! {
-    /// A volume of one `Streamer`. Once the volume is removed, its id is refused.
+    /// A volume of one [`Streamer`](crate::Streamer). Once the volume is removed, its id is refused.
     VolumeId
 }

@@ -123,6 +123,10 @@ impl Rule {
         }
     }
 
+    pub(crate) fn is_ranged(&self) -> bool {
+        !self.is_always() && !self.is_manual()
+    }
+
     /// Whether distance is measured on the ground plane alone.
     pub fn ignores_height(&self) -> bool {
         self.ignores_height

@@ -87,6 +87,7 @@ impl InterestChange {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Urgency {
     pub(crate) seconds: f32,
+    pub(crate) resting_seconds: f32,
     pub(crate) priority: i16,
     pub(crate) essential: bool,
 }
@@ -98,12 +99,18 @@ impl Urgency {
         self.seconds
     }
 
+    /// The same, as if every viewer stood still and faced nowhere. Turning on the spot does not
+    /// change it, so it suits choosing what to keep.
+    pub fn resting_seconds(&self) -> f32 {
+        self.resting_seconds
+    }
+
     /// The priority of the level's rule. Higher is sooner.
     pub fn priority(&self) -> i16 {
         self.priority
     }
 
-    /// Whether the level is within the inner radius of a viewer that wants it.
+    /// Whether the level is within the inner radius of a viewer.
     pub fn is_essential(&self) -> bool {
         self.essential
     }

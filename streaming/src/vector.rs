@@ -37,6 +37,12 @@ pub(crate) fn length(a: Vec3) -> f64 {
     if squared < f64::INFINITY { squared.sqrt() } else { without_squares(a) }
 }
 
+/// `a`, with no height if `flat`.
+#[inline]
+pub(crate) fn flatten(a: Vec3, flat: bool) -> Vec3 {
+    [a[0], if flat { 0.0 } else { a[1] }, a[2]]
+}
+
 /// `a` at unit length, if it has a direction.
 pub(crate) fn direction(a: Vec3) -> Option<Vec3> {
     let length = length(a);

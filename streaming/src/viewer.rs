@@ -74,8 +74,8 @@ impl Viewer {
         self
     }
 
-    /// Marks the levels that the viewer wants within `metres` of it as essential. Zero, the
-    /// default, marks none.
+    /// Marks the levels within `metres` of the viewer as essential. It changes no target. Zero,
+    /// the default, marks none.
     #[must_use]
     pub fn with_inner_radius(mut self, metres: f64) -> Self {
         self.inner_radius = metres;
@@ -112,7 +112,7 @@ impl Viewer {
         self.limit
     }
 
-    /// The radius within which wanted levels are essential.
+    /// The radius within which levels are essential.
     pub fn inner_radius(&self) -> f64 {
         self.inner_radius
     }

@@ -1,0 +1,209 @@
+//! Adding, removing and requesting levels; data layers and the default range.
+
+use std::collections::BTreeMap;
+
+use super::Streamer;
+use crate::demand::Demand;
+use crate::error::check_amount;
+use crate::forest::Class;
+use crate::{Aabb, Error, LayerId, LayerState, LevelId, Rule, Target};
+
+impl Streamer {
+    /// Adds levels, with ids that continue from [`level_count`](Self::level_count). This is faster
+    /// than adding them one by one, and packs the index tighter. If one is refused, none is added.
+    pub fn add_levels(
+        &mut self,
+        levels: impl ExactSizeIterator<Item = (Option<Aabb>, Rule)>,
+    ) -> Result<(), Error> {
+        self.levels.check_room(levels.len())?;
+        let first = self.levels.len();
+        for (row, (bounds, rule)) in levels.enumerate() {
+            if let Err(error) = self.levels.add(bounds, rule, false) {
+                self.levels.truncate(first);
+                return Err(Error::new(
+                    error.kind(),
+                    format!("level {}: {error}", first as usize + row),
+                ));
+            }
+        }
+        let mut batches: BTreeMap<(bool, usize), Vec<u32>> = BTreeMap::new();
+        for index in first..self.levels.len() {
+            if let Some(place) = self.enrol(LevelId::from_index(index)) {
+                batches.entry(place).or_default().push(index);
+            }
+        }
+        for ((ranged, stand), batch) in batches {
+            if !ranged {
+                self.unranged.tree_mut(stand).extend(batch, &self.levels);
+                continue;
+            }
+            self.ranged.tree_mut(stand).extend(batch, &self.levels);
+            for tracker in self.trackers.iter_mut() {
+                if let Some(neighbourhood) = tracker.neighbourhoods.get_mut(stand) {
+                    let stand = &self.ranged.stands()[stand];
+                    neighbourhood.offer_from(first, stand, &self.levels, self.config.default_range);
+                    neighbourhood.widen(stand.range);
+                }
+                tracker.enqueue(&mut self.queue);
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a level, under a [forgotten](Self::forget_level) id if there is one. It costs one path
+    /// of the index and one test for each viewer.
+    ///
+    /// The bounds must be [valid](Aabb::is_valid), and a range finite and not negative. A level
+    /// with no bounds is never in range.
+    pub fn add_level(&mut self, bounds: Option<Aabb>, rule: Rule) -> Result<LevelId, Error> {
+        let level = self.levels.add(bounds, rule, true)?;
+        match self.enrol(level) {
+            None => {}
+            Some((false, stand)) => {
+                self.unranged.tree_mut(stand).insert(level.index(), &self.levels)
+            }
+            Some((true, stand)) => {
+                self.ranged.tree_mut(stand).insert(level.index(), &self.levels);
+                let range = self.levels.rule(level).range();
+                for tracker in self.trackers.iter_mut() {
+                    let affected =
+                        tracker.neighbourhoods.get_mut(stand).is_none_or(|neighbourhood| {
+                            neighbourhood.widen(range)
+                                | neighbourhood.offer(
+                                    level,
+                                    &self.levels,
+                                    self.config.default_range,
+                                )
+                        });
+                    if affected {
+                        tracker.enqueue(&mut self.queue);
+                    }
+                }
+            }
+        }
+        Ok(level)
+    }
+
+    /// Puts a new level's rule into force. If it has bounds, says whether it belongs among the
+    /// ranged levels, and in which stand.
+    fn enrol(&mut self, level: LevelId) -> Option<(bool, usize)> {
+        self.stale = true;
+        if self.levels.rule(level).is_always() {
+            self.levels.pin(level);
+        }
+        let (bounds, rule) = (self.levels.bounds(level)?, self.levels.rule(level));
+        let forest = if rule.is_ranged() { &mut self.ranged } else { &mut self.unranged };
+        Some((rule.is_ranged(), forest.prepare(Class::of_level(&bounds, rule), rule.range())))
+    }
+
+    /// Removes a level for good: the next tick makes its target `UnloadedAndRemoved`. Its id, bounds
+    /// and rule stay until it is [forgotten](Self::forget_level).
+    pub fn remove_level(&mut self, level: LevelId) {
+        if !self.levels.is_live(level) {
+            return;
+        }
+        self.stale = true;
+        if let Some(bounds) = self.levels.bounds(level) {
+            let rule = self.levels.rule(level);
+            let class = Class::of_level(&bounds, rule);
+            if rule.is_ranged() {
+                let stand = self.ranged.remove(class, level.index(), &self.levels);
+                for tracker in self.trackers.iter_mut() {
+                    if let Some(neighbourhood) = tracker.neighbourhoods.get_mut(stand) {
+                        neighbourhood.withdraw(level, tracker.id, &mut self.levels);
+                    }
+                }
+            } else {
+                self.unranged.remove(class, level.index(), &self.levels);
+            }
+        }
+        self.volumes.withdraw(level);
+        while let Some(claim) = self.levels.demand(level).map(Demand::claims).and_then(<[_]>::last)
+        {
+            self.levels.claim(level, claim.viewer, claim.source, None);
+        }
+        self.levels.remove(level);
+    }
+
+    /// Removes a level if that is still to do, and lets [`add_level`](Self::add_level) reuse its id
+    /// once a tick has reported the removal.
+    pub fn forget_level(&mut self, level: LevelId) {
+        self.remove_level(level);
+        self.levels.forget(level);
+    }
+
+    /// One more than the highest id given out. Removed levels count.
+    pub fn level_count(&self) -> u32 {
+        self.levels.len()
+    }
+
+    /// The bounds that the level was added with.
+    pub fn bounds(&self, level: LevelId) -> Option<Aabb> {
+        self.levels.bounds(level)
+    }
+
+    /// The rule that the level was added with.
+    pub fn rule(&self, level: LevelId) -> &Rule {
+        self.levels.rule(level)
+    }
+
+    /// The level's own range or else the default, before any viewer's scale. `None` unless it has a
+    /// distance rule.
+    pub fn range(&self, level: LevelId) -> Option<f64> {
+        let rule = self.levels.rule(level);
+        rule.is_ranged().then(|| rule.range().unwrap_or(self.config.default_range))
+    }
+
+    /// Asks for a level on behalf of game code, in place of any earlier request for it.
+    ///
+    /// `Unloaded` withdraws the request, and leaves the level to its rule and volumes.
+    /// `UnloadedAndRemoved` is the same as [`remove_level`](Self::remove_level).
+    pub fn request(&mut self, level: LevelId, target: Target, blocking: bool) {
+        let request = (target > Target::Unloaded).then_some((target, blocking));
+        if target == Target::UnloadedAndRemoved {
+            self.remove_level(level);
+        } else if self.levels.is_live(level)
+            && request != self.levels.demand(level).and_then(|d| d.request)
+        {
+            self.levels.request(level, request);
+            self.stale = true;
+        }
+    }
+
+    /// The target that game code has asked for, if any.
+    pub fn requested(&self, level: LevelId) -> Option<Target> {
+        Some(self.levels.demand(level)?.request?.0)
+    }
+
+    /// Switches a data layer. It costs the levels that are wanted, not those of the layer.
+    pub fn set_layer(&mut self, layer: LayerId, state: LayerState) {
+        if self.levels.layer(layer) != state {
+            self.levels.set_layer(layer, state);
+            self.stale = true;
+        }
+    }
+
+    /// A data layer's state: `Active` until it is set.
+    pub fn layer(&self, layer: LayerId) -> LayerState {
+        self.levels.layer(layer)
+    }
+
+    /// Changes the range of [`Rule::distance`], which must be finite and not negative.
+    pub fn set_default_range(&mut self, metres: f64) -> Result<(), Error> {
+        check_amount("the default range", metres)?;
+        if metres != self.config.default_range {
+            self.config.default_range = metres;
+            self.stale = true;
+            for tracker in self.trackers.iter_mut() {
+                tracker.reset = true;
+                tracker.enqueue(&mut self.queue);
+            }
+        }
+        Ok(())
+    }
+
+    /// The range of [`Rule::distance`].
+    pub fn default_range(&self) -> f64 {
+        self.config.default_range
+    }
+}

@@ -1,0 +1,71 @@
+//! Adding, switching and removing volumes. Each of these costs one test for each viewer.
+
+use super::Streamer;
+use crate::{Error, ErrorKind, Target, Volume, VolumeId};
+
+fn unknown(id: VolumeId) -> Error {
+    Error::new(
+        ErrorKind::Unknown,
+        format!("volume {:#x} was removed, or never added", id.to_bits()),
+    )
+}
+
+impl Streamer {
+    /// Adds a volume. Its levels must exist, and its target must be a loaded one.
+    pub fn add_volume(&mut self, volume: Volume) -> Result<VolumeId, Error> {
+        if volume.asks_for() <= Target::Unloaded {
+            return Err(Error::invalid(format!(
+                "a volume must ask for LoadedVisible or LoadedNotVisible, not {:?}",
+                volume.asks_for()
+            )));
+        }
+        if let Some(level) = volume.levels.iter().find(|&&level| !self.levels.is_live(level)) {
+            let message = format!(
+                "a volume serves level {}, which was removed or never added",
+                level.index()
+            );
+            return Err(Error::new(ErrorKind::Unknown, message));
+        }
+        let id = self.volumes.add(volume);
+        self.enqueue_viewers_in(id);
+        Ok(id)
+    }
+
+    /// Switches a volume on or off. Switching it off is like leaving it: the cool-down applies.
+    pub fn set_volume_enabled(&mut self, id: VolumeId, enabled: bool) -> Result<(), Error> {
+        let volume =
+            self.volumes.volumes.get_mut(id.slot, id.generation).ok_or_else(|| unknown(id))?;
+        if volume.enabled != enabled {
+            volume.enabled = enabled;
+            self.enqueue_viewers_in(id);
+        }
+        Ok(())
+    }
+
+    /// Removes a volume. The next tick lets go of its levels, with no cool-down.
+    pub fn remove_volume(&mut self, id: VolumeId) -> Result<(), Error> {
+        self.volume(id).ok_or_else(|| unknown(id))?;
+        for tracker in self.trackers.iter_mut() {
+            tracker.visits.end(id.slot, tracker.id, &self.volumes, &mut self.levels);
+        }
+        self.volumes.remove(id.slot);
+        self.stale = true;
+        Ok(())
+    }
+
+    /// A volume, unless it has been removed. Its levels are in order, less any that were removed.
+    pub fn volume(&self, id: VolumeId) -> Option<&Volume> {
+        self.volumes.volumes.get(id.slot, id.generation)
+    }
+
+    /// A viewer that has left since the last tick is queued already, for having moved.
+    fn enqueue_viewers_in(&mut self, id: VolumeId) {
+        let bounds = self.volumes.volumes[id.slot].shape().bounds();
+        for tracker in
+            self.trackers.iter_mut().filter(|tracker| bounds.contains(tracker.viewer.position))
+        {
+            tracker.enqueue(&mut self.queue);
+        }
+        self.stale = true;
+    }
+}
