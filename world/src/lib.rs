@@ -2,12 +2,13 @@
 
 #![forbid(unsafe_code)]
 
-#[allow(dead_code)]
+pub mod build;
 mod data;
 #[allow(dead_code)]
 mod format;
+pub mod inspect;
 
 pub use data::{
     ActorDef, ActorId, ListRef, MapRef, ParseActorIdError, Settings, Transform, Value, ValueRef,
 };
-pub use format::{FormatError, WorldLimits};
+pub use format::{DIRECTORY_KIND, FormatError, LEVEL_KIND, MAP_KIND, MAP_LIST_KIND, WorldLimits};

@@ -7,7 +7,7 @@ mod transform;
 mod value;
 
 pub use actor::ActorDef;
-pub(crate) use actor::ActorFlags;
+pub(crate) use actor::{ActorFlags, Placement};
 pub use id::{ActorId, ParseActorIdError};
 pub use settings::Settings;
 pub use transform::Transform;

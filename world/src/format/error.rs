@@ -1,3 +1,5 @@
+use crate::data::ActorDef;
+
 /// Why bytes are not a valid level, map or other world package, or why actors cannot become one.
 ///
 /// The message gives the cause; whoever read the package adds the file and the package's name.
@@ -11,6 +13,11 @@ impl FormatError {
     #[cold]
     pub(crate) fn new(message: impl Into<String>) -> Self {
         Self { message: message.into().into() }
+    }
+
+    #[cold]
+    pub(crate) fn about(actor: &ActorDef, problem: impl std::fmt::Display) -> Self {
+        Self::new(format!("actor {:?} ({}): {problem}", actor.name, actor.id))
     }
 
     /// For bytes that break a rule of their format.
