@@ -1,1 +1,32 @@
-//! Cooks scenes into farfield archives.
+//! Cooks glTF scenes, and worlds described in a `world.toml`, into farfield archives.
+//!
+//! ```no_run
+//! use std::path::Path;
+//!
+//! let summary = farfield_cook::Cooker::new().cell_size(64.0).cook(Path::new("town.glb"), Path::new("town.pack"))?;
+//! println!("{} triangles in {} levels", summary.triangles(), summary.levels());
+//! # Ok::<(), farfield_cook::CookError>(())
+//! ```
+#![forbid(unsafe_code)]
+
+mod cooker;
+pub mod demo;
+mod error;
+mod files;
+mod gltf;
+mod job;
+mod limits;
+mod plan;
+mod progress;
+mod scene;
+mod store;
+mod survey;
+mod text;
+mod texture;
+mod warnings;
+
+pub use cooker::Cooker;
+pub use error::{CookError, CookErrorKind};
+pub use limits::CookLimits;
+pub use progress::{Progress, Stage};
+pub use survey::{ActorFacts, Summary, survey};

@@ -1,0 +1,157 @@
+//! What a file's URIs refer to.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use percent_encoding::percent_decode_str;
+
+use super::json::{Document, Int, Part};
+use crate::error::{CookError, CookErrorKind, Result, ensure};
+use crate::files::{self, extension_of, folder_of};
+use crate::job::Job;
+
+/// Any bytes can pass for a buffer, so only its name can show that a file is model data.
+const BUFFER_EXTENSIONS: [&str; 3] = ["bin", "glbin", "glbuf"];
+
+/// A file that a URI refers to.
+pub struct Found {
+    pub path: PathBuf,
+    pub canonical: PathBuf,
+}
+
+/// The files of the buffers and images that have one, by index.
+#[derive(Default)]
+pub struct References {
+    buffers: BTreeMap<usize, Found>,
+    pub images: BTreeMap<usize, Found>,
+}
+
+impl References {
+    /// Finds every buffer and the given images. If any are missing, the error lists them all.
+    pub fn find(
+        job: &mut Job,
+        path: &Path,
+        document: &Document,
+        images: &BTreeSet<Int>,
+    ) -> Result<Self> {
+        let buffers =
+            document.buffers.iter().enumerate().map(|(index, buffer)| (false, index, &buffer.uri));
+        let images = images.iter().map(|image| (true, image.0, &document.images[image.0].uri));
+        let (mut references, mut missing) = (Self::default(), Vec::new());
+        for (is_image, index, uri) in buffers.chain(images) {
+            let Some(uri) = uri.as_deref().filter(|uri| data_of(uri).is_none()) else { continue };
+            let part = Part(if is_image { "image" } else { "buffer" }, index, &None);
+            let list = if is_image { &mut references.images } else { &mut references.buffers };
+            match locate(job, path, uri, is_image).map_err(|error| error.in_part(&part))? {
+                Some(found) => drop(list.insert(index, found)),
+                None => missing
+                    .push(format!("{} ({part})", percent_decode_str(uri).decode_utf8_lossy())),
+            }
+        }
+        let message = match missing.as_slice() {
+            [] => return Ok(references),
+            [only] => format!("a file that it refers to is missing: {only}"),
+            all => format!(
+                "{} files that it refers to are missing:\n  {}",
+                all.len(),
+                all.join("\n  ")
+            ),
+        };
+        Err(CookError::new(CookErrorKind::Missing, message))
+    }
+
+    /// Reads every buffer, to its stated length. `binary` is the chunk of a GLB.
+    pub fn read_buffers(
+        &self,
+        document: &mut Document,
+        mut binary: Option<Vec<u8>>,
+    ) -> Result<Vec<Vec<u8>>> {
+        let mut buffers = Vec::new();
+        for (index, buffer) in document.buffers.iter_mut().enumerate() {
+            let (stated, uri) = (buffer.byte_length.0, buffer.uri.take());
+            let (bytes, source) = match (self.buffers.get(&index), &uri) {
+                (Some(found), Some(uri)) => {
+                    let bytes = files::read(&found.path, stated as u64, |_| Ok(()));
+                    (bytes.map_err(CookError::of_reference), uri.as_str())
+                }
+                (_, Some(uri)) => (decode_data(uri), "its data URI"),
+                (_, None) => (
+                    binary.take().ok_or_else(|| CookError::invalid("it has no `uri`")),
+                    "the GLB's chunk",
+                ),
+            };
+            let mut bytes = bytes.map_err(|error| error.in_part(Part("buffer", index, &None)))?;
+            let length = bytes.len();
+            ensure!(
+                length >= stated,
+                "buffer {index}: {source} is too short: {length} bytes of a stated {stated}"
+            );
+            bytes.truncate(stated);
+            buffers.push(bytes);
+        }
+        Ok(buffers)
+    }
+}
+
+fn locate(job: &mut Job, from: &Path, uri: &str, is_image: bool) -> Result<Option<Found>> {
+    let local = match uri.split_once("://") {
+        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => rest,
+        Some((scheme, _)) if scheme.len() > 1 => {
+            let message = format_args!(
+                "{uri} is a URL, and nothing is fetched; put the file beside the model"
+            );
+            return Err(CookError::unsupported(message));
+        }
+        _ => uri,
+    };
+    // Some exporters do not escape names, so one with a literal `%20` is tried as it is, too.
+    let spellings = [percent_decode_str(local).decode_utf8_lossy(), Cow::Borrowed(local)];
+    let (folder, mut path) = (folder_of(from), None);
+    for spelling in &spellings {
+        if path.is_none() {
+            path = job.finder.find(folder, spelling)?;
+        }
+    }
+    if path.is_none() && is_image {
+        path = job.finder.find_moved(folder, &spellings[0])?;
+        if let Some(path) = &path {
+            let place =
+                format!("{}: {}", files::label(&job.root, from), files::label(&job.root, path));
+            job.warnings.note(
+                "a texture is not where the model says; one of its name nearby was taken",
+                place,
+            );
+        }
+    }
+    let Some(path) = path else { return Ok(None) };
+    let canonical = job.source(&path)?;
+    ensure!(canonical.is_file(), "{uri} is a folder, a device or a pipe, not a file");
+    if !is_image && !BUFFER_EXTENSIONS.contains(&extension_of(&canonical).as_str()) {
+        let message =
+            format_args!("{uri} is not taken for model data; a buffer's file must be named *.bin");
+        return Err(CookError::unsupported(message));
+    }
+    Ok(Some(Found { path, canonical }))
+}
+
+fn data_of(uri: &str) -> Option<&str> {
+    uri.split_at_checked(5)
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("data:"))
+        .map(|(_, rest)| rest)
+}
+
+pub fn decode_data(uri: &str) -> Result<Vec<u8>> {
+    let parts = data_of(uri).and_then(|data| data.split_once(','));
+    let (media, body) = parts.ok_or_else(|| CookError::invalid("its data URI has no comma"))?;
+    let mut body: Vec<u8> = percent_decode_str(body).collect();
+    if !media.to_ascii_lowercase().ends_with("base64") {
+        return Ok(body);
+    }
+    body.retain(|byte| !byte.is_ascii_whitespace() && *byte != b'=');
+    STANDARD_NO_PAD
+        .decode(body)
+        .map_err(|error| CookError::invalid(format_args!("its data URI is corrupt: {error}")))
+}

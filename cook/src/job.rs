@@ -1,0 +1,50 @@
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::Cooker;
+use crate::error::{Result, ensure};
+use crate::files::{Finder, folder_of};
+use crate::scene::Extents;
+use crate::store::{Asset, Store};
+use crate::texture::Usage;
+use crate::warnings::Warnings;
+
+/// What all the source files of one cook share.
+pub(crate) struct Job<'a> {
+    pub options: &'a Cooker,
+    /// The input's folder, from which packages are named.
+    pub root: PathBuf,
+    pub store: Store,
+    pub finder: Finder,
+    pub warnings: Warnings,
+    pub extents: Extents,
+    /// Image files already cooked, by canonical path.
+    pub textures: FxHashMap<(PathBuf, Usage), Arc<Asset>>,
+    /// The canonical path of the file that the cook will replace, if there is one.
+    replaced: Option<PathBuf>,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(options: &'a Cooker, input: &Path, output: &Path) -> Result<Self> {
+        Ok(Self {
+            options,
+            root: folder_of(input).to_owned(),
+            store: Store::beside(output)?,
+            finder: Finder::default(),
+            warnings: Warnings::default(),
+            extents: Extents::default(),
+            textures: FxHashMap::default(),
+            replaced: output.canonicalize().ok(),
+        })
+    }
+
+    /// The canonical path of a source file, which the output must not replace.
+    pub fn source(&self, path: &Path) -> Result<PathBuf> {
+        let canonical = path.canonicalize().map_err(|error| crate::CookError::io(path, error))?;
+        let clashes = self.replaced.as_ref() == Some(&canonical);
+        ensure!(!clashes, "the output would replace the source file {}", path.display());
+        Ok(canonical)
+    }
+}

@@ -1,0 +1,98 @@
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use crate::error::Result;
+
+/// A step of a cook. With several source files, the steps before `Writing` repeat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Parsing a source file.
+    Reading,
+    /// Decoding images and making their mips.
+    Textures,
+    /// Converting geometry.
+    Meshes,
+    /// Finding the bounds of what is placed.
+    Bounds,
+    /// Writing a map's levels and their assets.
+    Writing,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Reading => "reading",
+            Self::Textures => "textures",
+            Self::Meshes => "meshes",
+            Self::Bounds => "bounds",
+            Self::Writing => "writing",
+        })
+    }
+}
+
+/// How far one [`Stage`] has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    stage: Stage,
+    done: u64,
+    total: u64,
+}
+
+impl Progress {
+    /// The step under way.
+    pub fn stage(&self) -> Stage {
+        self.stage
+    }
+
+    /// The items finished. It only rises within a step.
+    pub fn done(&self) -> u64 {
+        self.done
+    }
+
+    /// The items in the step.
+    pub fn total(&self) -> u64 {
+        self.total
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Reporter(pub Option<Arc<dyn Fn(Progress) + Send + Sync>>);
+
+impl fmt::Debug for Reporter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reporter").finish_non_exhaustive()
+    }
+}
+
+impl Reporter {
+    pub fn report(&self, stage: Stage, done: u64, total: u64) {
+        if let Some(callback) = &self.0 {
+            callback(Progress { stage, done, total });
+        }
+    }
+
+    /// Works on all cores. The results, and the error if there are several, do not depend on their number.
+    pub fn map<T: Sync, U: Send>(
+        &self,
+        stage: Stage,
+        items: &[T],
+        work: impl Fn(&T) -> Result<U> + Sync,
+    ) -> Result<Vec<U>> {
+        let (done, total) = (Mutex::new(0), items.len() as u64);
+        if total > 0 {
+            self.report(stage, 0, total);
+        }
+        let counted = |item| {
+            let result = work(item);
+            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
+            *done += 1;
+            self.report(stage, *done, total);
+            result
+        };
+        let results: Vec<Result<U>> = items.par_iter().map(counted).collect();
+        results.into_iter().collect()
+    }
+}

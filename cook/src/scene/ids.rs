@@ -1,0 +1,148 @@
+//! Actor ids. Saves keep them, so these rules must never change; `docs/cooking.md` states them for users.
+
+use farfield_world::{ActorId, Transform};
+use rustc_hash::FxHashMap;
+
+use super::{Fingerprint, Scene};
+use crate::error::{CookError, Result};
+
+/// What makes the ids of one use of a scene differ from those of another.
+#[derive(Clone, Default)]
+pub(crate) struct IdScope {
+    /// The first name of every path.
+    pub root: Option<String>,
+    /// Put before every explicit id.
+    pub key_prefix: String,
+}
+
+/// The explicit ids of one map, and who has each.
+#[derive(Default)]
+pub(crate) struct Keys(FxHashMap<String, String>);
+
+/// A node among those that it must be told from. The order of the fields is the order of sorting.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Sibling<'a> {
+    name: (&'a str, bool),
+    place: Fingerprint,
+    content: Fingerprint,
+    model: u128,
+    index: usize,
+}
+
+pub(super) fn assign(scene: &Scene, scope: &IdScope, keys: &mut Keys) -> Result<Vec<ActorId>> {
+    let nodes = &scene.nodes;
+    let (children, contents) = (Children::of(scene), contents(scene));
+    // A nameless group is no part of any path, so wrapping nodes in one changes no id.
+    let is_transparent = |index: usize| nodes[index].name.is_empty() && nodes[index].is_empty();
+
+    let mut ids = vec![ActorId::from_bits(0); nodes.len()];
+    let roots = (0..nodes.len()).filter(|&index| nodes[index].parent.is_none());
+    let mut families =
+        vec![(scope.root.as_deref().map(ActorId::from_name), roots.collect::<Vec<_>>())];
+    while let Some((parent, members)) = families.pop() {
+        let mut siblings = Vec::with_capacity(members.len());
+        let mut waiting: Vec<(usize, Transform)> =
+            members.iter().rev().map(|&at| (at, nodes[at].local)).collect();
+        while let Some((index, transform)) = waiting.pop() {
+            let node = &nodes[index];
+            if let Some(key) = &node.traits().key {
+                ids[index] = keys.claim(format!("{}{key}", scope.key_prefix), scene, index)?;
+                families.push((Some(ids[index]), children.of_node(index).collect()));
+                continue;
+            }
+            if is_transparent(index) {
+                waiting.extend(
+                    children.of_node(index).map(|child| (child, transform * nodes[child].local)),
+                );
+            }
+            let model = node.look.as_ref().map_or(0, |look| look.model.blob.hash);
+            let (name, place) = ((&*node.name, node.is_named), Fingerprint::of_place(&transform));
+            siblings.push(Sibling { name, place, content: contents[index], model, index });
+        }
+        siblings.sort_unstable();
+
+        for namesakes in siblings.chunk_by(|a, b| a.name == b.name) {
+            let (name, is_named) = namesakes[0].name;
+            let by_name =
+                parent.map_or_else(|| ActorId::from_name(name), |parent| parent.child(name));
+            for stacked in namesakes.chunk_by(|a, b| a.place == b.place) {
+                let by_place = match namesakes {
+                    [_] if is_named => by_name,
+                    _ => by_name
+                        .distinguished(&stacked[0].place.number(is_named.into()).0.to_le_bytes()),
+                };
+                tell_apart(stacked, by_place, &mut ids);
+                // Their children form one family, so that an edit to one child, which changes its parent's
+                // content, leaves the ids of the others alone.
+                let parents = stacked.iter().filter(|sibling| !is_transparent(sibling.index));
+                let family: Vec<usize> =
+                    parents.flat_map(|sibling| children.of_node(sibling.index)).collect();
+                if !family.is_empty() {
+                    families.push((Some(by_place), family));
+                }
+            }
+        }
+    }
+    Ok(ids)
+}
+
+/// Gives ids to siblings of one name and place. Exact twins can only be counted, and are interchangeable.
+fn tell_apart(stacked: &[Sibling], by_place: ActorId, ids: &mut [ActorId]) {
+    if let [only] = stacked {
+        ids[only.index] = by_place;
+        return;
+    }
+    for twins in stacked.chunk_by(|a, b| a.content == b.content) {
+        for (count, twin) in (0..).zip(twins) {
+            ids[twin.index] = by_place.distinguished(&twin.content.number(count).0.to_le_bytes());
+        }
+    }
+}
+
+/// A fingerprint of each node's look, properties and descendants, whatever their order.
+fn contents(scene: &Scene) -> Vec<Fingerprint> {
+    let mut contents = vec![Fingerprint::default(); scene.nodes.len()];
+    for (index, node) in scene.nodes.iter().enumerate().rev() {
+        let look = node.look.as_ref().map_or(0, |look| look.fingerprint.0);
+        contents[index] = contents[index].number(look).entries(&node.traits().properties);
+        if let Some(parent) = node.parent() {
+            let placed =
+                contents[index].text(&node.name).number(Fingerprint::of_place(&node.local).0);
+            contents[parent].0 = contents[parent].0.wrapping_add(placed.0);
+        }
+    }
+    contents
+}
+
+impl Keys {
+    fn claim(&mut self, key: String, scene: &Scene, index: usize) -> Result<ActorId> {
+        let (id, holder) = (ActorId::from_key(&key), scene.describe(index));
+        match self.0.insert(key.clone(), format!("{holder} of {}", scene.path.display())) {
+            Some(first) => {
+                Err(CookError::invalid(format_args!("{holder} repeats the id `{key}` of {first}")))
+            }
+            None => Ok(id),
+        }
+    }
+}
+
+/// Each node's children, as linked lists.
+struct Children {
+    first: Vec<Option<u32>>,
+    next: Vec<Option<u32>>,
+}
+
+impl Children {
+    fn of(scene: &Scene) -> Self {
+        let (mut first, mut next) = (vec![None; scene.nodes.len()], vec![None; scene.nodes.len()]);
+        for (index, node) in scene.nodes.iter().enumerate().rev() {
+            next[index] = node.parent().and_then(|parent| first[parent].replace(index as u32));
+        }
+        Self { first, next }
+    }
+
+    fn of_node(&self, index: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.first[index], |&child| self.next[child as usize])
+            .map(|child| child as usize)
+    }
+}

@@ -1,0 +1,204 @@
+//! What an archive holds, read back from the archive alone.
+
+use std::io;
+
+use farfield_content::{MESH_KIND, MODEL_KIND, Mesh, Model};
+use farfield_loader::{Archive, Kind};
+use farfield_streaming::Aabb;
+use farfield_world::inspect::{ActorInfo, Inspector};
+use farfield_world::{ActorId, Value, WorldLimits};
+use rustc_hash::FxHashMap;
+
+use crate::error::{CookError, CookErrorKind, Result};
+
+/// The cooker's warnings, one a line. Absent if there were none.
+pub(crate) const WARNINGS_PACKAGE: &str = "cook/warnings";
+pub(crate) const WARNINGS_KIND: Kind = Kind::new(*b"NOTE");
+
+/// The totals of an archive, over all its maps. Templates count only toward packages and bytes.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Summary {
+    levels: u64,
+    actors: u64,
+    packages: u64,
+    stored_bytes: u64,
+    decoded_bytes: u64,
+    triangles: u64,
+    bounds: Option<Aabb>,
+    warnings: Vec<String>,
+}
+
+impl Summary {
+    /// The levels, with the persistent ones and stand-ins.
+    pub fn levels(&self) -> u64 {
+        self.levels
+    }
+
+    /// The actors in those levels, with the one that holds each map's settings.
+    pub fn actors(&self) -> u64 {
+        self.actors
+    }
+
+    /// The packages of every kind.
+    pub fn packages(&self) -> u64 {
+        self.packages
+    }
+
+    /// The sum of the packages' sizes in the file.
+    pub fn stored_bytes(&self) -> u64 {
+        self.stored_bytes
+    }
+
+    /// The sum of the packages' sizes once decompressed.
+    pub fn decoded_bytes(&self) -> u64 {
+        self.decoded_bytes
+    }
+
+    /// The triangles as placed, at full detail: a model counts once for each actor that draws it.
+    pub fn triangles(&self) -> u64 {
+        self.triangles
+    }
+
+    /// The box around all geometry at full detail; `None` if there is none.
+    pub fn bounds(&self) -> Option<Aabb> {
+        self.bounds
+    }
+
+    /// What the cook left out or guessed, one line for each kind.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+/// One actor of a [`survey`].
+#[derive(Clone, Copy)]
+pub struct ActorFacts<'a> {
+    actor: ActorInfo<'a>,
+    map: &'a str,
+    level: &'a str,
+    detail: u8,
+    triangles: u64,
+}
+
+impl<'a> ActorFacts<'a> {
+    /// Its id, unique within its map.
+    pub fn id(&self) -> ActorId {
+        self.actor.id()
+    }
+
+    /// Its name, which may be empty.
+    pub fn name(&self) -> &'a str {
+        self.actor.name()
+    }
+
+    /// The name of its map.
+    pub fn map(&self) -> &'a str {
+        self.map
+    }
+
+    /// The name of its level.
+    pub fn level(&self) -> &'a str {
+        self.level
+    }
+
+    /// 0 is full detail; more means that its level is a stand-in.
+    pub fn detail(&self) -> u8 {
+        self.detail
+    }
+
+    /// The triangles of its own models and meshes, without its children's. Other kinds of asset count 0.
+    pub fn triangles(&self) -> u64 {
+        self.triangles
+    }
+
+    /// The bounds of its own geometry in the world; `None` if it has none.
+    pub fn bounds(&self) -> Option<Aabb> {
+        self.actor.bounds()
+    }
+
+    /// Its properties, in the order of their keys.
+    pub fn properties(&self) -> impl Iterator<Item = (&'a str, Value)> + use<'a> {
+        self.actor.properties().map(|(key, value)| (key, value.to_value()))
+    }
+
+    /// The rest of it: class, tags, parent, transform, assets and flags.
+    pub fn info(&self) -> ActorInfo<'a> {
+        self.actor
+    }
+}
+
+/// Sums up any archive: cooked, built by hand, or of plain files. It blocks, and holds one level at a time.
+///
+/// `each_actor` is called in the order of the file. An error from it ends the survey.
+pub fn survey(
+    archive: &Archive,
+    each_actor: impl FnMut(ActorFacts<'_>) -> io::Result<()>,
+) -> Result<Summary, CookError> {
+    within(archive, WorldLimits::default(), each_actor)
+}
+
+pub(crate) fn within(
+    archive: &Archive,
+    limits: WorldLimits,
+    mut each_actor: impl FnMut(ActorFacts<'_>) -> io::Result<()>,
+) -> Result<Summary> {
+    let mut summary = Summary::default();
+    for entry in archive.entries() {
+        let entry = entry.map_err(CookError::archive)?;
+        summary.packages += 1;
+        summary.stored_bytes = summary.stored_bytes.saturating_add(entry.stored_bytes());
+        summary.decoded_bytes = summary.decoded_bytes.saturating_add(entry.decoded_bytes());
+        if entry.kind() == WARNINGS_KIND && entry.name() == WARNINGS_PACKAGE {
+            let text = archive.read(WARNINGS_PACKAGE).map_err(CookError::archive)?;
+            summary.warnings = String::from_utf8_lossy(&text).lines().map(str::to_owned).collect();
+        }
+    }
+
+    let inspector = Inspector::new(archive).limits(limits);
+    let mut counts = FxHashMap::<String, u64>::default();
+    for map in inspector.maps().map_err(CookError::archive)? {
+        for level in inspector.map(&map).map_err(CookError::archive)?.levels() {
+            let contents = inspector.level(&level).map_err(CookError::archive)?;
+            for asset in contents.assets() {
+                if !counts.contains_key(asset) {
+                    counts.insert(asset.to_owned(), triangles_of(archive, asset)?);
+                }
+            }
+            summary.levels += 1;
+            for actor in contents.actors() {
+                let triangles =
+                    actor.assets().map(|asset| counts[asset]).fold(0, u64::saturating_add);
+                summary.actors += 1;
+                if level.detail() == 0 {
+                    summary.triangles = summary.triangles.saturating_add(triangles);
+                    summary.bounds =
+                        summary.bounds.into_iter().chain(actor.bounds()).reduce(|a, b| a.union(b));
+                }
+                let facts = ActorFacts {
+                    actor,
+                    map: &map,
+                    level: level.name(),
+                    detail: level.detail(),
+                    triangles,
+                };
+                each_actor(facts).map_err(|error| CookError::new(CookErrorKind::Io, error))?;
+            }
+        }
+    }
+    Ok(summary)
+}
+
+fn triangles_of(archive: &Archive, asset: &str) -> Result<u64> {
+    let kind =
+        archive.entry(asset).map_err(CookError::archive)?.map(|entry| entry.kind().to_bytes());
+    if !matches!(kind, Some(MODEL_KIND | MESH_KIND)) {
+        return Ok(0);
+    }
+    let bytes = archive.read(asset).map_err(CookError::archive)?;
+    let count = match kind {
+        Some(MODEL_KIND) => Model::parse(&bytes).map(|model| model.triangle_count()),
+        _ => Mesh::parse(&bytes).map(|mesh| mesh.triangle_count().into()),
+    };
+    // An engine may use these kinds for formats of its own. Damage is caught by the archive's checksums.
+    Ok(count.unwrap_or(0))
+}
