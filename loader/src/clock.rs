@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// The time that timeouts and retries run on.
 pub trait Clock: Send + Sync {
@@ -12,5 +12,13 @@ pub trait Clock: Send + Sync {
     fn skip_ahead(&self, deadline: Duration) -> bool {
         let _ = deadline;
         false
+    }
+}
+
+pub(crate) struct SystemClock(pub Instant);
+
+impl Clock for SystemClock {
+    fn now(&self) -> Duration {
+        self.0.elapsed()
     }
 }

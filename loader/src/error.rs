@@ -91,6 +91,17 @@ impl Error {
         Error::new(ErrorKind::Cycle, "it depends on itself, in a cycle of dependencies")
     }
 
+    pub(crate) fn out_of_memory(bytes: usize) -> Error {
+        Error::new(ErrorKind::OutOfMemory, format!("cannot allocate {bytes} bytes"))
+    }
+
+    pub(crate) fn closed() -> Error {
+        Error::new(
+            ErrorKind::Cancelled,
+            "the request was cancelled, because its loader was dropped",
+        )
+    }
+
     /// `doing` completes the phrase "cannot ...".
     pub(crate) fn io(doing: &str, cause: io::Error) -> Error {
         use io::ErrorKind::*;
@@ -206,3 +217,24 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Runs the user's code, and turns its panic into an error that starts with `who`.
+pub(crate) fn guard<T>(who: &str, code: impl FnOnce() -> T) -> Result<T, Error> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(code)).map_err(|panic| {
+        let text = panic
+            .downcast_ref::<&str>()
+            .copied()
+            .or(panic.downcast_ref::<String>().map(String::as_str));
+        Error::new(ErrorKind::Panicked, format!("{who} panicked: {}", text.unwrap_or("no message")))
+    })
+}
+
+/// Like [`guard`], for code that may also return an error.
+pub(crate) fn attempt<T>(
+    who: &str,
+    code: impl FnOnce() -> Result<T, BoxError>,
+) -> Result<T, Error> {
+    guard(who, || {
+        code().map_err(|cause| Error::caused(ErrorKind::Decode, &format!("{who} failed"), cause))
+    })?
+}

@@ -1,4 +1,6 @@
-/// How soon a request is wanted. Higher is sooner; equal ones start in the order asked.
+/// How soon a request is wanted. Higher is sooner.
+///
+/// Requests of equal priority that wait together are read in file order, ahead of later ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Priority(u32);
 

@@ -59,6 +59,16 @@ impl<'a> Index<'a> {
         Err(Error::corrupt("the table of names has no empty slot").into())
     }
 
+    /// The record that a dependency points at.
+    pub fn named_at(&self, position: u64, name: &str) -> Result<Record, Miss> {
+        let (record, _) = self.record_at(position)?;
+        if record.name == name {
+            Ok(record)
+        } else {
+            Err(Error::corrupt("a dependency is misplaced").into())
+        }
+    }
+
     /// The record at `position`, and the position of the next.
     pub fn record_at(&self, position: u64) -> Result<(Record, u64), Miss> {
         let len = u32_at(&self.bytes(position, 4)?, 0);

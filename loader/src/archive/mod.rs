@@ -10,6 +10,7 @@ mod verify;
 mod writer;
 
 pub use reader::Archive;
+pub(crate) use reader::open_file;
 pub use writer::{ArchiveWriter, Encoded, Written};
 
 /// The `N` bytes at `at`, which the caller has checked are there.

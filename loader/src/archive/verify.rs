@@ -102,14 +102,7 @@ impl<F: FnMut(u64)> Verifier<'_, F> {
             return Err(Error::corrupt("the table of names does not lead to it"));
         }
         for dependency in record.dependencies.iter().filter(|dependency| dependency.position != 0) {
-            if self.archive.look_up(|index| index.record_at(dependency.position))?.0.name
-                != dependency.name
-            {
-                return Err(Error::corrupt(format!(
-                    "its dependency {:?} is misplaced",
-                    dependency.name
-                )));
-            }
+            self.archive.look_up(|index| index.named_at(dependency.position, &dependency.name))?;
         }
         Ok(())
     }

@@ -1,12 +1,15 @@
 #![allow(unsafe_code)]
 
+use std::any::Any;
 use std::fmt;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use super::ALIGN;
-use crate::{Error, ErrorKind};
+use super::{ALIGN, Buffer};
+use crate::Error;
+use crate::inbox::{Command, Inbox};
+use crate::scheduler::ResidentId;
 
 /// Shared, immutable bytes that start at a multiple of 16.
 ///
@@ -15,7 +18,64 @@ use crate::{Error, ErrorKind};
 pub struct Bytes {
     start: NonNull<u8>,
     len: usize,
-    _owner: Arc<dyn Send + Sync>,
+    owner: Arc<Hold>,
+}
+
+/// Keeps bytes alive. While one exists for a buffer, the buffer counts as held.
+pub(crate) struct Hold(Keeps);
+
+enum Keeps {
+    Copy(Vec<u8>),
+    Loaded {
+        contents: NonNull<[u8]>,
+        buffer: Option<Arc<Buffer>>,
+        resident: ResidentId,
+        inbox: Arc<Inbox>,
+    },
+}
+
+// SAFETY: `contents` is a shared borrow of the frozen buffer beside it.
+unsafe impl Send for Hold {}
+// SAFETY: as above.
+unsafe impl Sync for Hold {}
+
+impl Hold {
+    /// Dropping it sends [`Command::Release`].
+    pub fn new(buffer: &Arc<Buffer>, resident: ResidentId, inbox: &Arc<Inbox>) -> Arc<Hold> {
+        let contents = buffer.freeze().into();
+        buffer.count_hold(true);
+        Arc::new(Hold(Keeps::Loaded {
+            contents,
+            buffer: Some(buffer.clone()),
+            resident,
+            inbox: inbox.clone(),
+        }))
+    }
+
+    pub fn slice(self: Arc<Hold>, range: Range<usize>) -> Bytes {
+        let contents = match &self.0 {
+            Keeps::Copy(bytes) => bytes,
+            // SAFETY: the buffer is frozen, and is kept until this hold is dropped.
+            Keeps::Loaded { contents, .. } => unsafe { contents.as_ref() },
+        };
+        Bytes { len: range.len(), start: NonNull::from(&contents[range]).cast(), owner: self }
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        let Keeps::Loaded { buffer, resident, inbox, .. } = &mut self.0 else { return };
+        let Some(buffer) = buffer.take() else { return };
+        let memory = buffer.memory().clone();
+        buffer.count_hold(false);
+        // The buffer goes along, so that this thread is never the one to free it. No worker is
+        // woken unless something must be evicted.
+        if !inbox.post_quietly(Command::Release(*resident, buffer)) {
+            memory.trim(false);
+        } else if memory.books.lock().cache_is_over() {
+            inbox.wake();
+        }
+    }
 }
 
 // SAFETY: the bytes are never written, and their owner is `Send` and `Sync`.
@@ -38,14 +98,17 @@ impl Bytes {
         fill: impl FnOnce(&mut [u8]) -> Result<(), Error>,
     ) -> Result<Bytes, Error> {
         let mut buffer = Vec::<u8>::new();
-        buffer
-            .try_reserve_exact(len + ALIGN)
-            .map_err(|_| Error::new(ErrorKind::OutOfMemory, "out of memory"))?;
+        buffer.try_reserve_exact(len + ALIGN).map_err(|_| Error::out_of_memory(len))?;
         let skip = buffer.as_ptr().align_offset(ALIGN);
         buffer.resize(skip + len, 0);
         fill(&mut buffer[skip..])?;
-        let owner = Arc::new(buffer);
-        Ok(Bytes { start: NonNull::from(&owner[skip..]).cast(), len, _owner: owner })
+        Ok(Arc::new(Hold(Keeps::Copy(buffer))).slice(skip..skip + len))
+    }
+
+    /// What a decoder made of these bytes.
+    pub(crate) fn value(&self) -> Option<&(dyn Any + Send + Sync)> {
+        let Keeps::Loaded { buffer: Some(buffer), .. } = &self.owner.0 else { return None };
+        buffer.value.get().map(|value| &**value)
     }
 }
 

@@ -1,6 +1,8 @@
 //! Every call that differs between operating systems.
 
-use std::fs::File;
+pub(crate) mod pages;
+
+use std::fs::{File, Metadata};
 use std::io;
 use std::path::Path;
 
@@ -41,3 +43,26 @@ pub(crate) fn is_passing(error: &io::Error) -> bool {
 pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }
+
+/// Numbers that change whenever a file is rewritten or replaced.
+pub(crate) fn file_version(metadata: &Metadata) -> [u64; 4] {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let changed = (metadata.ctime() as u64) << 30 ^ metadata.ctime_nsec() as u64;
+        [
+            metadata.len(),
+            metadata.ino(),
+            changed,
+            (metadata.mtime() as u64) << 30 ^ metadata.mtime_nsec() as u64,
+        ]
+    }
+    #[cfg(windows)]
+    {
+        use std::os::windows::fs::MetadataExt;
+        [metadata.len(), 0, metadata.creation_time(), metadata.last_write_time()]
+    }
+}
+
+/// Whether a file may open under another case than its own, which would work here and fail on Linux.
+pub(crate) const MAY_IGNORE_CASE: bool = cfg!(any(windows, target_vendor = "apple"));

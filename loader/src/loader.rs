@@ -1,0 +1,194 @@
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
+
+use crate::inbox::Command;
+use crate::mailbox::Mailbox;
+use crate::mount::Mount;
+use crate::runner::Runner;
+use crate::source::folder::Folder;
+use crate::sync::thread;
+use crate::{
+    Batch, Counters, Error, FileSource, Ledger, Limits, LoaderBuilder, MountId, Queue, Request,
+    Source, Ticket,
+};
+
+/// Turns names into bytes. Clones share one loader, and any thread may use it.
+///
+/// Only [`mount`](Self::mount) and [`run_job`](Self::run_job) do I/O on the calling thread. Dropping
+/// the last clone fails every open request as cancelled, and does not wait for a stalled read.
+#[derive(Clone)]
+pub struct Loader(Arc<Owner>);
+
+struct Owner {
+    runner: Arc<Runner>,
+    threads: Vec<thread::JoinHandle<()>>,
+    limits: Limits,
+    next_mount: AtomicU32,
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        // A worker that is inside a job ends by itself, once that returns.
+        if self.runner.close() {
+            self.threads.drain(..).for_each(|thread| _ = thread.join());
+        }
+    }
+}
+
+impl Loader {
+    /// The default settings, to change and then [build](LoaderBuilder::build).
+    pub fn builder() -> LoaderBuilder {
+        LoaderBuilder::default()
+    }
+
+    pub(crate) fn start(settings: LoaderBuilder) -> Result<Loader, Error> {
+        let half_the_cores = || {
+            std::thread::available_parallelism().map_or(2, |cores| (cores.get() / 2).clamp(2, 8))
+        };
+        let workers = settings.workers.unwrap_or_else(half_the_cores);
+        let limits = settings.limits.clone();
+        let runner = Arc::new(Runner::new(settings, workers));
+        let mut owner =
+            Owner { runner, threads: Vec::new(), limits, next_mount: AtomicU32::new(0) };
+        for index in 0..workers {
+            let runner = owner.runner.clone();
+            let thread = thread::Builder::new()
+                .name(format!("farfield-{index}"))
+                .spawn(move || runner.work());
+            owner.threads.push(thread.map_err(|cause| Error::io("start a worker thread", cause))?);
+        }
+        Ok(Loader(Arc::new(owner)))
+    }
+
+    /// Mounts an archive file or a folder. A later mount overrides earlier ones by name.
+    ///
+    /// It reads the header alone; a missing, wrong or cut file fails here. A folder's files are
+    /// packages of [`Kind::FILE`](crate::Kind::FILE), named by their paths inside it, with `/`.
+    pub fn mount(&self, path: impl AsRef<Path>) -> Result<MountId, Error> {
+        let (path, limits) = (path.as_ref(), &self.0.limits);
+        if path.is_dir() {
+            return self.add(|id| {
+                Ok(Mount::folder(id, path.display().to_string(), Folder::open(path)?, limits))
+            });
+        }
+        let (source, header) = FileSource::with_header(path, limits)?;
+        self.add(|id| Mount::archive(id, Arc::new(source), Some(header), limits))
+    }
+
+    /// Mounts an archive behind a [`Source`], and never blocks. An archive in memory is checked
+    /// here; any other is first read, and may fail, when a request looks in it.
+    pub fn mount_source(&self, source: impl Source) -> Result<MountId, Error> {
+        self.add(|id| Mount::archive(id, Arc::new(source), None, &self.0.limits))
+    }
+
+    fn add(&self, make: impl FnOnce(MountId) -> Result<Mount, Error>) -> Result<MountId, Error> {
+        let id = MountId(self.0.next_mount.fetch_add(1, Ordering::Relaxed));
+        let mount = Arc::new(make(id)?);
+        let mut mounts = self.0.runner.mounts.lock();
+        *mounts = mounts.iter().cloned().chain([mount]).collect();
+        Ok(id)
+    }
+
+    /// Takes a mount out of later lookups, and returns whether it was there. Its loaded packages
+    /// stay valid, and loads that were already looked up go on.
+    pub fn unmount(&self, id: MountId) -> bool {
+        let mut mounts = self.0.runner.mounts.lock();
+        let rest = mounts.iter().filter(|mount| mount.id != id).cloned().collect();
+        let old = std::mem::replace(&mut *mounts, rest);
+        let removed = old.len() > mounts.len();
+        drop(mounts);
+        self.discard(old);
+        removed
+    }
+
+    /// Starts a load.
+    pub fn load(&self, request: impl Into<Request>) -> Ticket {
+        Ticket::submit(&self.0.runner, request.into())
+    }
+
+    /// Starts many loads that are waited for together.
+    pub fn load_batch<R: Into<Request>>(&self, requests: impl IntoIterator<Item = R>) -> Batch {
+        let requests: Vec<R> = requests.into_iter().collect();
+        Batch::submit(&self.0.runner, requests.into_iter().map(Into::into))
+    }
+
+    /// Makes a queue, for many requests whose results are polled.
+    pub fn queue(&self) -> Queue {
+        Queue { mailbox: Mailbox::new(&self.0.runner, 1) }
+    }
+
+    /// Does one piece of work on this thread, and returns `false` if there was none: a batch of
+    /// lookups, one read with its checks, or one call of the user's code.
+    pub fn run_job(&self) -> bool {
+        self.0.runner.run_job()
+    }
+
+    /// When, on the loader's clock, a read is next due to be retried. A job system of your own must
+    /// call [`run_job`](Self::run_job) then; workers wake by themselves.
+    pub fn next_retry(&self) -> Option<Duration> {
+        self.0.runner.inbox.status().next_retry
+    }
+
+    /// Drops a value on a worker.
+    pub fn discard(&self, value: impl Send + 'static) {
+        self.0.runner.inbox.post(Command::Discard(Box::new(value)));
+    }
+
+    /// The time on its clock.
+    pub fn now(&self) -> Duration {
+        self.0.runner.clock.now()
+    }
+
+    /// The number of its worker threads.
+    pub fn workers(&self) -> usize {
+        self.0.threads.len()
+    }
+
+    /// Its memory now. Cheap enough for every frame.
+    pub fn ledger(&self) -> Ledger {
+        self.0.runner.memory.books.lock().ledger()
+    }
+
+    /// What it has done so far.
+    pub fn counters(&self) -> Counters {
+        self.0.runner.inbox.status().counters
+    }
+
+    /// Bounds [`Ledger::spare_bytes`]; at first there is no bound. The pool and the cache give way at
+    /// once, and a worker frees them. Then reads wait, but one block's read may always start.
+    ///
+    /// It makes no system call unless a worker has something to do.
+    pub fn set_spare_limit(&self, bytes: u64) {
+        let mut books = self.0.runner.memory.books.lock();
+        let old = std::mem::replace(&mut books.spare_limit, bytes);
+        let lowered = bytes < old && (books.cache_is_over() || books.pool_excess(false) > 0);
+        let due = lowered || (bytes > old && books.starved);
+        drop(books);
+        if due {
+            self.0.runner.inbox.wake();
+        }
+    }
+
+    /// Changes how much is kept of packages that nobody holds.
+    pub fn set_cache_bytes(&self, bytes: u64) {
+        let mut books = self.0.runner.memory.books.lock();
+        books.cache_limit = bytes;
+        let due = books.cache_is_over() || books.pool_excess(false) > 0;
+        drop(books);
+        if due {
+            self.0.runner.inbox.wake();
+        }
+    }
+}
+
+impl fmt::Debug for Loader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Loader")
+            .field("workers", &self.workers())
+            .field("ledger", &self.ledger())
+            .finish()
+    }
+}

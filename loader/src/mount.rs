@@ -1,0 +1,150 @@
+//! An archive or folder in a loader's list, with the part of its index that has been read.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard};
+
+use crate::archive::header::{HEADER_BYTES, Header};
+use crate::archive::pages::{PageCache, PageSet, unseal};
+use crate::entry::Record;
+use crate::error::guard;
+use crate::memory::Mapping;
+use crate::source::folder::Folder;
+use crate::{Error, Limits, Source};
+
+/// Names a mount, for [`Loader::unmount`](crate::Loader::unmount).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MountId(pub(crate) u32);
+
+/// In the order mounted.
+pub(crate) type Mounts = Arc<[Arc<Mount>]>;
+
+pub(crate) struct Mount {
+    pub id: MountId,
+    pub name: String,
+    pub access: Access,
+    pub max_reads: usize,
+    pub max_joined_bytes: u64,
+    pub limits: Limits,
+    pub header: OnceLock<Header>,
+    size: Option<u64>,
+    pages: RwLock<PageCache>,
+}
+
+pub(crate) enum Access {
+    Submit(Arc<dyn Source>),
+    Blocking(Arc<dyn Source>),
+    Mapped(Mapping),
+    Folder(Folder),
+}
+
+/// A part of an archive that a lookup needs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum IndexPart {
+    Header,
+    Pages { start: u64, end: u64 },
+}
+
+impl Mount {
+    pub fn folder(id: MountId, name: String, folder: Folder, limits: &Limits) -> Mount {
+        Mount {
+            id,
+            name,
+            access: Access::Folder(folder),
+            max_reads: usize::MAX,
+            max_joined_bytes: 0,
+            limits: limits.clone(),
+            header: OnceLock::new(),
+            size: None,
+            pages: RwLock::default(),
+        }
+    }
+
+    /// Does no I/O, but checks the header if it is in memory.
+    pub fn archive(
+        id: MountId,
+        source: Arc<dyn Source>,
+        header: Option<Header>,
+        limits: &Limits,
+    ) -> Result<Mount, Error> {
+        let mut mount = Mount {
+            id,
+            name: source.name(),
+            max_reads: source.max_reads().max(1),
+            max_joined_bytes: source.max_joined_bytes(),
+            limits: limits.clone(),
+            header: header.map_or_else(OnceLock::new, OnceLock::from),
+            size: source.size(),
+            pages: RwLock::default(),
+            access: match Mapping::of(&source) {
+                Some(mapping) => Access::Mapped(mapping),
+                None if source.read_now(0, &mut []).is_some() => Access::Blocking(source),
+                None => Access::Submit(source),
+            },
+        };
+        if let Access::Mapped(mapping) = &mount.access {
+            // Every later range is checked against the header, and so against this size.
+            mount.size = Some(mapping.bytes().len() as u64);
+            mount
+                .accept(IndexPart::Header, mapping.bytes())
+                .map_err(|error| error.in_file(&mount.name))?;
+        }
+        Ok(mount)
+    }
+
+    pub fn is_local(&self) -> bool {
+        !matches!(self.access, Access::Submit(_))
+    }
+
+    pub fn is_folder(&self) -> bool {
+        matches!(self.access, Access::Folder(_))
+    }
+
+    pub fn mapping(&self) -> Option<&Mapping> {
+        if let Access::Mapped(mapping) = &self.access { Some(mapping) } else { None }
+    }
+
+    pub fn cache(&self) -> RwLockReadGuard<'_, PageCache> {
+        self.pages.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn range_of(&self, part: IndexPart) -> Range<u64> {
+        match (part, self.header.get()) {
+            (IndexPart::Pages { start, end }, Some(header)) => header.page_range(&(start..end)),
+            _ => 0..self.size.unwrap_or(u64::MAX).min(HEADER_BYTES as u64),
+        }
+    }
+
+    /// Checks and keeps a part that was read, and returns its pages.
+    pub fn accept(&self, part: IndexPart, bytes: &[u8]) -> Result<PageSet, Error> {
+        let mut pages = PageSet::default();
+        if let (IndexPart::Pages { start, .. }, Some(header)) = (part, self.header.get()) {
+            unseal(header, start, bytes, &mut pages)?;
+            self.pages.write().unwrap_or_else(PoisonError::into_inner).add(&pages);
+        } else {
+            _ = self.header.set(Header::parse(bytes, self.size, &self.limits)?);
+        }
+        Ok(pages)
+    }
+
+    /// Reads from a local mount. A folder needs the `record` of the file.
+    pub fn read_now(
+        &self,
+        record: Option<&Record>,
+        offset: u64,
+        out: &mut [u8],
+    ) -> Result<(), Error> {
+        match (&self.access, record) {
+            (Access::Blocking(source), _) => guard("the source", || source.read_now(offset, out))?
+                .unwrap_or_else(|| {
+                    Err(std::io::Error::other("the source stopped offering `read_now`"))
+                })
+                .map_err(|cause| Error::io("read it", cause)),
+            (Access::Mapped(mapping), _) => {
+                out.copy_from_slice(&mapping.bytes()[offset as usize..][..out.len()]);
+                Ok(())
+            }
+            (Access::Folder(folder), Some(record)) => folder.read(record, offset, out),
+            _ => unreachable!("only local mounts are read in place, and a folder has no index"),
+        }
+    }
+}
