@@ -89,29 +89,33 @@ impl<'a> Levels<'a> {
     }
 }
 
-fn layer_ids(map: &MapDef) -> Result<FxHashMap<&str, LayerId>, FormatError> {
+fn layer_ids(map: &MapDef) -> Result<FxHashMap<String, LayerId>, FormatError> {
     if map.layers.len() > MapData::MAX_LAYERS {
         return Err(FormatError::new(format!("it has over {} data layers", MapData::MAX_LAYERS)));
     }
     let mut ids = FxHashMap::default();
     for (index, (name, _)) in map.layers.iter().enumerate() {
-        if ids.insert(name.as_str(), LayerId::from_index(index as u16)).is_some() {
-            return Err(FormatError::new(format!("two data layers are called {name:?}")));
+        if ids.insert(names::folded(name), LayerId::from_index(index as u16)).is_some() {
+            return Err(FormatError::new(format!(
+                "two data layers are called {name:?}, case aside"
+            )));
         }
     }
     Ok(ids)
 }
 
-fn rule(level: &LevelDef, layers: &FxHashMap<&str, LayerId>) -> Result<Rule, BuildError> {
+fn rule(level: &LevelDef, layers: &FxHashMap<String, LayerId>) -> Result<Rule, BuildError> {
     level.rule.check().map_err(BuildError::invalid)?;
-    level.layers.iter().try_fold(level.rule.clone(), |rule, name| match layers.get(&**name) {
-        Some(&layer) => Ok(rule.in_layer(layer)),
-        None => {
-            let error = format!("it is in data layer {name:?}, which the map does not declare");
-            // The partitioner names its own levels, so an actor says more about where to look.
-            let example =
-                level.actors.first().map(|actor| format!(" (see actor {:?})", actor.name));
-            Err(BuildError::invalid(error + &example.unwrap_or_default()))
+    level.layers.iter().try_fold(level.rule.clone(), |rule, name| {
+        match layers.get(&names::folded(name)) {
+            Some(&layer) => Ok(rule.in_layer(layer)),
+            None => {
+                let error = format!("it is in data layer {name:?}, which the map does not declare");
+                // The partitioner names its own levels, so an actor says more about where to look.
+                let example =
+                    level.actors.first().map(|actor| format!(" (see actor {:?})", actor.name));
+                Err(BuildError::invalid(error + &example.unwrap_or_default()))
+            }
         }
     })
 }
@@ -140,11 +144,11 @@ fn stand_ins(levels: &Levels) -> Result<StandIns, BuildError> {
 }
 
 fn volumes(defs: &[VolumeDef], levels: &Levels) -> Result<Vec<(String, Volume)>, BuildError> {
-    let mut names = FxHashSet::default();
+    let mut taken = FxHashSet::default();
     let resolve = |def: &VolumeDef| {
         let fail = |why: &str| BuildError::invalid(why).within("volume", &def.name);
-        if !names.insert(def.name.clone()) {
-            return Err(fail("another volume has that name"));
+        if !taken.insert(names::folded(&def.name)) {
+            return Err(fail("another volume has that name, case aside"));
         }
         if def.volume.asks_for() < Target::LoadedNotVisible {
             return Err(fail("its target must be LoadedVisible or LoadedNotVisible"));

@@ -94,7 +94,7 @@ fn unknown_and_repeated_names_are_refused() {
     refused(town().level(LevelDef::new("yard").layer("dusk")), &["\"yard\"", "\"dusk\""]);
     refused(town().level(LevelDef::new("far").stands_in_for("im")), &["\"far\"", "\"im\""]);
     let dusk = town().layer("dusk", LayerState::Active);
-    refused(dusk.clone().layer("dusk", LayerState::Loaded), &["two data layers", "\"dusk\""]);
+    refused(dusk.clone().layer("Dusk", LayerState::Loaded), &["two data layers", "\"Dusk\""]);
     refused(dusk.persistent(LevelDef::new("main").layer("dusk")), &["\"main\"", "persistent"]);
 }
 
