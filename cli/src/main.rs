@@ -1,3 +1,61 @@
 //! The `farfield` program.
 
-fn main() {}
+#![forbid(unsafe_code)]
+
+mod cook;
+mod failure;
+mod inspect;
+mod output;
+mod pack;
+mod progress;
+mod records;
+mod summary;
+mod units;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::output::Console;
+
+/// Cooks scenes into archives that stream, shows what is in them, and flies through them.
+#[derive(Parser)]
+#[command(name = "farfield", version, max_term_width = 100, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Print one JSON object instead of the summary
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  farfield demo
+  farfield cook city.gltf -o city.pack
+  farfield inspect city.pack --verify
+  farfield fly city.pack --at -900,2,0 --at 900,2,0 --memory 256MiB
+
+Exit status: 0 done, 1 failed, 2 wrong usage.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Cook scenes into an archive of streaming levels
+    Cook(cook::Args),
+    /// Pack a folder of any files into an archive, for the loader alone
+    Pack(pack::Args),
+    /// Show what is in an archive, and check it
+    Inspect(inspect::Args),
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let console = Console::new(cli.json);
+    let outcome = match cli.command {
+        Command::Cook(args) => cook::run(&args, console),
+        Command::Pack(args) => pack::run(&args, console),
+        Command::Inspect(args) => inspect::run(&args, console),
+    };
+    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

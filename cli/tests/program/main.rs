@@ -1,0 +1,6 @@
+//! Drives the built program.
+
+mod cook;
+mod inspect;
+mod pack;
+mod support;
