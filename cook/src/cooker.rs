@@ -9,7 +9,7 @@ use crate::job::Job;
 use crate::plan::{Cooked, Plan};
 use crate::progress::Reporter;
 use crate::survey::{self, WARNINGS_KIND, WARNINGS_PACKAGE};
-use crate::{CookLimits, Progress, Stage, Summary, files};
+use crate::{CookLimits, Progress, Stage, Summary, files, world_toml};
 
 /// Turns a glTF or GLB scene, or a `world.toml`, into an archive.
 #[derive(Clone, Debug)]
@@ -96,6 +96,7 @@ impl Cooker {
         let mut job = Job::new(self, input, output)?;
         job.source(input)?;
         let plan = match files::extension_of(input).as_str() {
+            "toml" => world_toml::read(&mut job.finder, input)?,
             _ => Plan::of_scene(input),
         };
         let cooked = plan.cook(&mut job).map_err(|error| error.in_file(input))?;

@@ -24,6 +24,7 @@ mod survey;
 mod text;
 mod texture;
 mod warnings;
+mod world_toml;
 
 pub use cooker::Cooker;
 pub use error::{CookError, CookErrorKind};

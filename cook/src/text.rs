@@ -42,18 +42,29 @@ pub(crate) fn folded(name: &str) -> String {
     composed(name).to_lowercase()
 }
 
-/// What to append to an error about `wrong`: the nearest of `known` if one is near, else a few of them.
+/// The one of `known` that `wrong` is most likely a misspelling of, if any is near.
+pub(crate) fn nearest<'a>(
+    wrong: &str,
+    known: impl DoubleEndedIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let wrong = folded(wrong);
+    let scored = known.rev().map(|name| (strsim::jaro_winkler(&wrong, &folded(name)), name));
+    scored
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .filter(|(score, _)| *score >= 0.8)
+        .map(|(_, name)| name)
+}
+
+/// What to append to an error about `wrong`: the nearest of `known`, else a few of them.
 pub(crate) fn suggestion<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const LISTED: usize = 16;
     let known: Vec<&str> = known.into_iter().collect();
-    let wrong = folded(wrong);
-    let scored = known.iter().map(|name| (strsim::jaro_winkler(&wrong, &folded(name)), name));
-    match scored.rev().max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((score, name)) if score >= 0.8 => format!("; did you mean `{name}`?"),
-        Some(_) => {
+    match nearest(wrong, known.iter().copied()) {
+        Some(name) => format!("; did you mean `{name}`?"),
+        None if known.is_empty() => "; there are none".to_owned(),
+        None => {
             let more = if known.len() > LISTED { " and more" } else { "" };
-            format!("; there are `{}`{more}", known[..known.len().min(LISTED)].join("`, `"))
+            format!("; the choices are `{}`{more}", known[..known.len().min(LISTED)].join("`, `"))
         }
-        None => "; there are none".to_owned(),
     }
 }
