@@ -90,7 +90,8 @@ impl<const N: usize> Layout<N> {
         }
     }
 
-    /// Writes a payload. Each section is given as pieces, and every piece starts on a multiple of [`ALIGN`].
+    /// Writes a payload. Each section is given as pieces, and every piece starts on a multiple of
+    /// [`ALIGN`].
     pub fn join(&self, sections: [&[&[u8]]; N]) -> Vec<u8> {
         let mut end = size_of::<Header>() + N * size_of::<Section>();
         let table: [Section; N] = std::array::from_fn(|index| {

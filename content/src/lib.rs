@@ -1,10 +1,12 @@
 //! Writers and zero-copy readers for farfield's models, meshes, materials and textures.
 //!
-//! An actor's asset is a [`Model`]: a list of parts, each a [`Mesh`] drawn with a [`Material`], which samples
-//! [`Texture`]s. They refer to each other by package name, and a package is uploaded after those that it names.
+//! An actor's asset is a [`Model`]: a list of parts, each a [`Mesh`] drawn with a [`Material`],
+//! which samples [`Texture`]s. They refer to each other by package name, and a package is uploaded
+//! after those that it names.
 //!
-//! Each `parse` validates the whole payload, allocates nothing and never panics, whatever the bytes and their
-//! alignment. After it, no accessor can fail, and vertex streams, indices and mips can go to a GPU as they are.
+//! Each `parse` validates the whole payload, allocates nothing and never panics, whatever the bytes
+//! and their alignment. After it, no accessor can fail, and vertex streams, indices and mips can go
+//! to a GPU as they are.
 //!
 //! ```
 //! use farfield_content::{Mesh, MeshWriter, Semantic, Topology};

@@ -48,7 +48,8 @@ coded! {
 }
 
 coded! {
-    /// What a material reads from a texture. Each value is multiplied by the material's factor of the same name.
+    /// What a material reads from a texture. Each value is multiplied by the material's factor of
+    /// the same name.
     #[non_exhaustive]
     Slot {
         /// Colour and alpha.
@@ -95,7 +96,8 @@ impl<'a> TextureUse<'a> {
         }
     }
 
-    /// Scale, rotation and offset as the columns of a matrix `m`: sample at `m[0] * u + m[1] * v + m[2]`.
+    /// Scale, rotation and offset as the columns of a matrix `m`: sample at `m[0] * u + m[1] * v +
+    /// m[2]`.
     pub fn uv_matrix(&self) -> [[f32; 2]; 3] {
         let ((sin, cos), [x, y]) = (self.rotation.sin_cos(), self.scale);
         [[cos * x, -sin * x], [sin * y, cos * y], self.offset]
@@ -107,7 +109,8 @@ impl<'a> TextureUse<'a> {
     }
 }
 
-/// A surface in glTF's metallic-roughness model. Colours are linear. To make one, change the default's fields.
+/// A surface in glTF's metallic-roughness model. Colours are linear. To make one, change the
+/// default's fields.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Material<'a> {
@@ -157,7 +160,8 @@ impl Default for Material<'_> {
 }
 
 impl<'a> Material<'a> {
-    /// Validates a payload and borrows its names. Slots that this version does not know are skipped.
+    /// Validates a payload and borrows its names. Slots that this version does not know are
+    /// skipped.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         let [head, rows, names] = LAYOUT.split(bytes)?;
         let (head, rows, names) =
@@ -204,8 +208,8 @@ impl<'a> Material<'a> {
         Ok(material)
     }
 
-    /// Writes a payload. Its package should depend on every texture that it names. It fails if a number is not
-    /// finite or a name is empty.
+    /// Writes a payload. Its package should depend on every texture that it names. It fails if a
+    /// number is not finite or a name is empty.
     pub fn write(&self) -> Result<Vec<u8>, Error> {
         self.check()?;
         let head = Head {

@@ -125,7 +125,8 @@ pub struct Mesh<'a> {
 }
 
 impl<'a> Mesh<'a> {
-    /// Validates a payload and borrows it. It reads every index, so that none can point past the vertices.
+    /// Validates a payload and borrows it. It reads every index, so that none can point past the
+    /// vertices.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         let [head, rows, streams, indices] = LAYOUT.split(bytes)?;
         let head: &Head = LAYOUT.record(head)?;
@@ -221,13 +222,14 @@ impl<'a> Mesh<'a> {
         self.bounds
     }
 
-    /// Whether these are triangles with no normals, to be lit by the normal of each face. Derive it in the
-    /// fragment shader, or call [`with_flat_normals`](Self::with_flat_normals).
+    /// Whether these are triangles with no normals, to be lit by the normal of each face. Derive it
+    /// in the fragment shader, or call [`with_flat_normals`](Self::with_flat_normals).
     pub fn is_flat(&self) -> bool {
         self.topology == Topology::Triangles && self.attribute(Semantic::Normal).is_none()
     }
 
-    /// The attributes, in the order of [`Semantic`]. Those that this version does not know are skipped.
+    /// The attributes, in the order of [`Semantic`]. Those that this version does not know are
+    /// skipped.
     pub fn attributes(&self) -> impl Iterator<Item = Attribute<'a>> + use<'a> {
         let mesh = *self;
         self.rows.iter().filter_map(move |row| mesh.read(row))

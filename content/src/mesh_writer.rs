@@ -6,7 +6,8 @@ use crate::container::ALIGN;
 use crate::mesh::{Head, LAYOUT, Row, check_elements};
 use crate::{Error, Mesh, Semantic, Topology, VertexFormat};
 
-/// Writes the payload of a [`Mesh`]. Giving an attribute twice replaces it; all checks are made in `finish`.
+/// Writes the payload of a [`Mesh`]. Giving an attribute twice replaces it; all checks are made in
+/// `finish`.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct MeshWriter<'a> {
@@ -62,8 +63,8 @@ impl<'a> MeshWriter<'a> {
         self
     }
 
-    /// The payload. It fails if the streams differ in length, a position is not finite, an index is out of range,
-    /// or the elements are no whole, non-empty list.
+    /// The payload. It fails if the streams differ in length, a position is not finite, an index is
+    /// out of range, or the elements are no whole, non-empty list.
     pub fn finish(self) -> Result<Vec<u8>, Error> {
         let count = |length: usize| {
             u32::try_from(length).map_err(|_| LAYOUT.error("it has over 2^32 elements"))
@@ -107,7 +108,8 @@ impl<'a> MeshWriter<'a> {
             offset += bytes.len().next_multiple_of(ALIGN) as u64;
         }
 
-        // Index 65,535 is never written in 16 bits, since some graphics APIs always take it for a restart.
+        // Index 65,535 is never written in 16 bits, since some graphics APIs always take it for a
+        // restart.
         let (index_size, indices): (u8, Vec<u8>) = match self.indices {
             None => (0, Vec::new()),
             Some(list) if vertices <= 0xffff => {
@@ -128,9 +130,10 @@ impl<'a> MeshWriter<'a> {
 }
 
 impl Mesh<'_> {
-    /// The payload of a copy in which each triangle has three vertices of its own, with the normal of its face:
-    /// for engines that cannot draw a mesh that [`is_flat`](Self::is_flat). Tangents are dropped. It is several
-    /// times larger, so call it on a worker. It fails for points and lines.
+    /// The payload of a copy in which each triangle has three vertices of its own, with the normal
+    /// of its face: for engines that cannot draw a mesh that [`is_flat`](Self::is_flat). Tangents
+    /// are dropped. It is several times larger, so call it on a worker. It fails for points and
+    /// lines.
     pub fn with_flat_normals(&self) -> Result<Vec<u8>, Error> {
         if self.topology() != Topology::Triangles {
             return Err(LAYOUT.error("only triangles have faces"));

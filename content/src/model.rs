@@ -84,7 +84,8 @@ impl<'a> Part<'a> {
         self.mesh
     }
 
-    /// The package name of its [`Material`](crate::Material). With none, draw with `Material::default()`.
+    /// The package name of its [`Material`](crate::Material). With none, draw with
+    /// `Material::default()`.
     pub fn material(&self) -> Option<&'a str> {
         self.material
     }

@@ -72,7 +72,8 @@ pub struct Texture<'a> {
 }
 
 impl<'a> Texture<'a> {
-    /// Describes texels that are laid out as [`data`](Self::data) says. It fails if the sizes do not agree.
+    /// Describes texels that are laid out as [`data`](Self::data) says. It fails if the sizes do
+    /// not agree.
     pub fn new(
         format: TextureFormat,
         width: u32,
@@ -139,13 +140,14 @@ impl<'a> Texture<'a> {
         self.height
     }
 
-    /// All mips, the largest first, with no padding between rows or mips. It starts at a multiple of 16 bytes into
-    /// the payload.
+    /// All mips, the largest first, with no padding between rows or mips. It starts at a multiple
+    /// of 16 bytes into the payload.
     pub fn data(&self) -> &'a [u8] {
         self.data
     }
 
-    /// The mips, the largest first; at least one. Each side is half the one before, rounded down, and at least 1.
+    /// The mips, the largest first; at least one. Each side is half the one before, rounded down,
+    /// and at least 1.
     pub fn mips(&self) -> impl ExactSizeIterator<Item = Mip<'a>> + use<'a> {
         let Self { format, width, height, data, .. } = *self;
         (0..self.mips).map(move |level| {

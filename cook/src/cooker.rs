@@ -1,3 +1,4 @@
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use crate::job::Job;
 use crate::plan::{Cooked, Plan};
 use crate::progress::Reporter;
 use crate::survey::{self, WARNINGS_KIND, WARNINGS_PACKAGE};
-use crate::{CookLimits, Progress, Stage, Summary, files, world_toml};
+use crate::{ActorFacts, CookLimits, Progress, Stage, Summary, files, world_toml};
 
 /// Turns a glTF or GLB scene, or a `world.toml`, into an archive.
 #[derive(Clone, Debug)]
@@ -78,10 +79,12 @@ impl Cooker {
         self
     }
 
-    /// Cooks `input`, and replaces `output` once the new archive is whole; on an error it is left as it was.
+    /// Cooks `input`, and replaces `output` once the new archive is whole; on an error it is left
+    /// as it was.
     ///
-    /// It blocks, and works on the current rayon pool. The same input gives the same bytes for any number of
-    /// threads. Assets wait in a temporary file in the output's folder, which needs room for them uncompressed.
+    /// It blocks, and works on the current rayon pool. The same input gives the same bytes for any
+    /// number of threads. Assets wait in a temporary file in the output's folder, which needs room
+    /// for them uncompressed.
     pub fn cook(&self, input: &Path, output: &Path) -> Result<Summary, CookError> {
         for (what, metres) in [("cell size", Some(self.cell_size)), ("range", self.range)] {
             let metres = metres.unwrap_or(1.0);
@@ -108,7 +111,16 @@ impl Cooker {
 
         let archive = Archive::open_with_limits(output, self.limits.for_archive())
             .map_err(CookError::archive)?;
-        survey::within(&archive, self.limits.for_world(), |_| Ok(()))
+        self.survey(&archive, |_| Ok(()))
+    }
+
+    /// As [`survey`](crate::survey()), but within this cooker's limits.
+    pub fn survey(
+        &self,
+        archive: &Archive,
+        each_actor: impl FnMut(ActorFacts<'_>) -> io::Result<()>,
+    ) -> Result<Summary, CookError> {
+        survey::within(archive, self.limits.for_world(), each_actor)
     }
 
     fn write(&self, job: Job, cooked: Cooked, output: &Path) -> Result<(), BoxError> {

@@ -24,7 +24,8 @@ pub enum CookErrorKind {
     Archive,
 }
 
-/// Why a cook or a survey failed. Its `Display` is complete: the file, the line or part, and the cause.
+/// Why a cook or a survey failed. Its `Display` is complete: the file, the line or part, and the
+/// cause.
 #[derive(Clone, Debug)]
 pub struct CookError {
     kind: CookErrorKind,
@@ -93,7 +94,8 @@ impl CookError {
         self
     }
 
-    /// Makes the fault of a referenced file that of the file which refers to it, so that both are named.
+    /// Makes the fault of a referenced file that of the file which refers to it, so that both are
+    /// named.
     pub(crate) fn of_reference(self) -> Self {
         Self::new(self.kind, &self)
     }

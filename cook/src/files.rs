@@ -20,8 +20,8 @@ pub(crate) struct Finder {
 }
 
 impl Finder {
-    /// What `reference` names, seen from `folder`. Either slash separates, and case matters only where two
-    /// entries differ in nothing else.
+    /// What `reference` names, seen from `folder`. Either slash separates, and case matters only
+    /// where two entries differ in nothing else.
     pub fn find(&mut self, folder: &Path, reference: &str) -> Result<Option<PathBuf>> {
         let reference = reference.replace('\\', "/");
         // On Windows, merely looking for a network path would contact its host.
@@ -52,7 +52,8 @@ impl Finder {
         Ok(Some(path))
     }
 
-    /// An image with the file name of `reference`: in `folder`, or in a folder of textures inside or beside it.
+    /// An image with the file name of `reference`: in `folder`, or in a folder of textures inside
+    /// or beside it.
     pub fn find_moved(&mut self, folder: &Path, reference: &str) -> Result<Option<PathBuf>> {
         let mut parts = reference.rsplit(['/', '\\']);
         let (name, last_folder) =
@@ -130,8 +131,8 @@ pub(crate) fn simplified(path: &Path) -> PathBuf {
     out
 }
 
-/// A file's name for use in packages: its path below `root` with forward slashes. It tells nothing of where the
-/// project lies.
+/// A file's name for use in packages: its path below `root` with forward slashes. It tells nothing
+/// of where the project lies.
 pub(crate) fn label(root: &Path, file: &Path) -> String {
     let (root, file) = (simplified(root), simplified(file));
     let below = match file.strip_prefix(&root) {

@@ -74,7 +74,8 @@ impl Reporter {
         }
     }
 
-    /// Works on all cores. The results, and the error if there are several, do not depend on their number.
+    /// Works on all cores. The results, and the error if there are several, do not depend on their
+    /// number.
     pub fn map<T: Sync, U: Send>(
         &self,
         stage: Stage,

@@ -1,4 +1,5 @@
-//! Cooked assets, between being made in any order and being written in the order that levels need them.
+//! Cooked assets, between being made in any order and being written in the order that levels need
+//! them.
 
 use std::collections::hash_map::Entry;
 use std::fs::File;
@@ -11,6 +12,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::error::{CookError, CookErrorKind, Result};
 use crate::files::folder_of;
+use crate::text::composed;
 
 /// Leaves room, within the archive's limit on names, for a folder and a suffix.
 const NAME_BYTES: usize = 512;
@@ -47,7 +49,8 @@ struct Spool {
     blobs: FxHashMap<u128, Blob>,
 }
 
-/// Payloads wait in a nameless file beside the output, so memory does not grow with them and no crash leaves litter.
+/// Payloads wait in a nameless file beside the output, so memory does not grow with them and no
+/// crash leaves litter.
 pub(crate) struct Store {
     output: PathBuf,
     spool: Mutex<Spool>,
@@ -98,8 +101,9 @@ impl Store {
         self.by_name.get(name).map(|asset| &**asset)
     }
 
-    /// Names drafts, whatever their order. Equal ones become one asset, under the least of their names. Those with
-    /// no name, or one that different content wants too, are told apart by their hash.
+    /// Names drafts, whatever their order. Equal ones become one asset, under the least of their
+    /// names. Those with no name, or one that different content wants too, are told apart by their
+    /// hash.
     pub fn name(&mut self, kind: [u8; 4], drafts: &[Draft]) -> Vec<Arc<Asset>> {
         let mut fresh: Vec<(bool, String, &Draft)> = drafts
             .iter()
@@ -133,8 +137,10 @@ impl Store {
     }
 }
 
-/// A package name from any text: bounded, with no control character and no part that a path would misread.
+/// A package name from any text: bounded, with no control character and no part that a path would
+/// misread.
 pub(crate) fn clean(name: &str) -> String {
+    let name = composed(name);
     let name = name[..name.floor_char_boundary(NAME_BYTES)]
         .replace(|c: char| c.is_control() || c == '\\', "_");
     let parts: Vec<&str> =

@@ -106,7 +106,8 @@ impl<'a> ActorFacts<'a> {
         self.detail
     }
 
-    /// The triangles of its own models and meshes, without its children's. Other kinds of asset count 0.
+    /// The triangles of its own models and meshes, without its children's. Other kinds of asset
+    /// count 0.
     pub fn triangles(&self) -> u64 {
         self.triangles
     }
@@ -127,7 +128,8 @@ impl<'a> ActorFacts<'a> {
     }
 }
 
-/// Sums up any archive: cooked, built by hand, or of plain files. It blocks, and holds one level at a time.
+/// Sums up any archive: cooked, built by hand, or of plain files. It blocks, and holds one level at
+/// a time.
 ///
 /// `each_actor` is called in the order of the file. An error from it ends the survey.
 pub fn survey(
@@ -199,6 +201,7 @@ fn triangles_of(archive: &Archive, asset: &str) -> Result<u64> {
         Some(MODEL_KIND) => Model::parse(&bytes).map(|model| model.triangle_count()),
         _ => Mesh::parse(&bytes).map(|mesh| mesh.triangle_count().into()),
     };
-    // An engine may use these kinds for formats of its own. Damage is caught by the archive's checksums.
+    // An engine may use these kinds for formats of its own. Damage is caught by the archive's
+    // checksums.
     Ok(count.unwrap_or(0))
 }

@@ -4,7 +4,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{CookError, Result, ensure};
 
-/// The text of a file in UTF-8, or in UTF-16 as Windows tools save it. A byte-order mark is dropped.
+/// The text of a file in UTF-8, or in UTF-16 as Windows tools save it. A byte-order mark is
+/// dropped.
 pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
     match bytes {
         [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
@@ -34,7 +35,7 @@ pub(crate) fn line_at(text: &[u8], offset: usize) -> usize {
 
 /// The same on a file system that decomposes accents as on one that does not.
 pub(crate) fn composed(name: &str) -> String {
-    name.nfc().collect()
+    if name.is_ascii() { name.to_owned() } else { name.nfc().collect() }
 }
 
 /// Equal for names that Windows or macOS would take for the same file.

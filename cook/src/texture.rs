@@ -59,7 +59,8 @@ pub(crate) fn cook(file: &[u8], usage: Usage, limits: &CookLimits) -> Result<Vec
     Ok(Texture::new(format, width, height, mips, &data).map_err(CookError::invalid)?.write())
 }
 
-/// The decoder fills in what a cut JPEG lacks without a word, so look for the end marker after the first scan.
+/// The decoder fills in what a cut JPEG lacks without a word, so look for the end marker after the
+/// first scan.
 fn jpeg_is_whole(file: &[u8]) -> bool {
     let mut at = 2;
     while let Some(&[0xff, marker, high, low]) = file.get(at..at + 4) {
@@ -72,9 +73,9 @@ fn jpeg_is_whole(file: &[u8]) -> bool {
     file.get(at..).is_some_and(|scans| scans.windows(2).rev().any(|pair| pair == [0xff, 0xd9]))
 }
 
-/// The texels along one axis that texel `at` of the smaller mip covers, each with its share. Along an odd side they
-/// are three, so that no row is dropped.
-fn taps(at: usize, larger: usize, smaller: usize) -> impl Iterator<Item = (usize, f32)> + Clone {
+/// The texels along one axis that texel `at` of the smaller mip covers, each with its share. Along
+/// an odd side they are three, so that no row is dropped.
+fn taps(at: usize, larger: usize, smaller: usize) -> impl Iterator<Item = (usize, f32)> {
     let (start, end) = (at * larger, (at + 1) * larger);
     (start / smaller..end.div_ceil(smaller)).map(move |texel| {
         let overlap = end.min((texel + 1) * smaller) - start.max(texel * smaller);
@@ -92,22 +93,28 @@ fn shrink(
     let columns: Vec<Vec<_>> = (0..half[0]).map(|x| taps(x, size[0], half[0]).collect()).collect();
     let fill = |(y, row): (usize, &mut [[u8; 4]])| {
         let rows: Vec<_> = taps(y, size[1], half[1]).collect();
+        let mut covered = [([0; 4], 0.0); 9];
         for (texel, columns) in row.iter_mut().zip(&columns) {
-            let covered = rows.iter().flat_map(|&(y, down)| {
-                columns.iter().map(move |&(x, across)| (larger[y * size[0] + x], down * across))
-            });
-            *texel = average(covered, usage);
+            let (mut count, mut is_plain) = (0, usage != Usage::Normal);
+            for &(y, down) in &rows {
+                for &(x, across) in columns {
+                    covered[count] = (larger[y * size[0] + x], down * across);
+                    is_plain &= covered[count].0 == covered[0].0;
+                    count += 1;
+                }
+            }
+            *texel = if is_plain { covered[0].0 } else { average(&covered[..count], usage) };
         }
     };
     smaller.par_chunks_mut(half[0]).enumerate().with_min_len(32).for_each(fill);
 }
 
-fn average(texels: impl Iterator<Item = ([u8; 4], f32)> + Clone, usage: Usage) -> [u8; 4] {
+fn average(texels: &[([u8; 4], f32)], usage: Usage) -> [u8; 4] {
     let srgb = &*SRGB;
-    let alphas = || texels.clone().map(|(texel, _)| texel[3]);
-    let by_alpha = usage == Usage::CutOut && alphas().min() != alphas().max();
+    let by_alpha =
+        usage == Usage::CutOut && texels.iter().any(|(texel, _)| texel[3] != texels[0].0[3]);
     let (mut color, mut alpha) = ([0.0; 3], 0.0);
-    for (texel, share) in texels {
+    for &(texel, share) in texels {
         let covered = share * f32::from(texel[3]);
         alpha += covered;
         for (sum, value) in color.iter_mut().zip(texel) {

@@ -1,4 +1,5 @@
-//! A glTF file in the making. Its long lists are kept as text, which is several times smaller than a JSON tree.
+//! A glTF file in the making. Its long lists are kept as text, which is several times smaller than
+//! a JSON tree.
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};

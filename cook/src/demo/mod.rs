@@ -22,11 +22,12 @@ const BLOCK: f32 = 100.0;
 const KERB: f32 = 7.0;
 const LOT: f32 = 26.0;
 
-/// Writes a square city of streets, towers, houses, parks and parked cars into `folder`, as `city.gltf` with its
-/// buffer and textures, and returns the path of that file. The folder is made if need be.
+/// Writes a square city of streets, towers, houses, parks and parked cars into `folder`, as
+/// `city.gltf` with its buffer and textures, and returns the path of that file. The folder is made
+/// if need be.
 ///
-/// The city is centred on the origin with its streets at height 0. Its side is `kilometres`, from 0.1 to 20, rounded
-/// to whole blocks of 100 m. The same size always gives the same files.
+/// The city is centred on the origin with its streets at height 0. Its side is `kilometres`, from
+/// 0.1 to 20, rounded to whole blocks of 100 m. The same size always gives the same files.
 pub fn write_city(folder: &Path, kilometres: f64) -> Result<PathBuf, CookError> {
     ensure!(
         (0.1..=20.0).contains(&kilometres),

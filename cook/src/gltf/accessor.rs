@@ -1,4 +1,5 @@
-//! Checked reading of accessors. An element is read on its own, so using a little of a large one costs little.
+//! Checked reading of accessors. An element is read on its own, so using a little of a large one
+//! costs little.
 
 use super::json::{self, Document, Int};
 use crate::error::{CookError, Result, ensure};

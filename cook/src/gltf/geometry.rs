@@ -159,8 +159,8 @@ fn to_list(mode: usize, mut elements: Vec<u32>) -> Result<(Topology, Vec<u32>)> 
     })
 }
 
-/// Returns the vertices that `list` uses, in order, and renumbers it to match. The cost follows the list, not the
-/// vertex buffer, which thousands of primitives may share.
+/// Returns the vertices that `list` uses, in order, and renumbers it to match. The cost follows the
+/// list, not the vertex buffer, which thousands of primitives may share.
 fn compact(list: &mut [u32]) -> Vec<u32> {
     let (low, high) =
         list.iter().fold((u32::MAX, 0), |(low, high), &vertex| (low.min(vertex), high.max(vertex)));

@@ -202,8 +202,9 @@ impl Import<'_, '_> {
         let (mut folder, mut name) = (self.folder("textures"), image.name.clone());
         let payload = match (references.images.get(&index.0), &image.uri, image.buffer_view) {
             (Some(found), ..) => {
-                (folder, name) =
-                    ("textures".to_owned(), Some(files::label(&self.job.root, &found.path)));
+                let label = files::label(&self.job.root, &found.path);
+                let below = label.strip_prefix("textures/").unwrap_or(&label);
+                (folder, name) = ("textures".to_owned(), Some(below.to_owned()));
                 let bytes =
                     files::read(&found.path, u64::MAX, |head| texture::format_of(head).map(drop));
                 let cooked = bytes.and_then(|bytes| texture::cook(&bytes, usage, limits));

@@ -7,12 +7,13 @@ use farfield_content::{MESH_KIND, MODEL_KIND, Mesh, Model};
 use rustc_hash::FxHashMap;
 
 use super::accessor::Data;
-use super::json::{Int, Part, Primitive};
+use super::json::{Document, Int, Part, Primitive};
 use super::{Import, geometry};
 use crate::Stage;
 use crate::error::{CookError, Result};
 use crate::scene::{Fingerprint, Look};
 use crate::store::{Asset, Blob, Draft};
+use crate::text::composed;
 
 #[derive(Clone, Copy)]
 struct Cooked {
@@ -25,6 +26,20 @@ struct Cooked {
 /// Equal for primitives that have the same geometry by construction.
 fn key(primitive: &Primitive) -> (&BTreeMap<String, Int>, Option<Int>, Option<Int>) {
     (&primitive.attributes, primitive.indices, primitive.mode)
+}
+
+/// What each mesh is called: its own name, else the least name among the nodes that place it.
+fn names(document: &Document) -> Vec<Option<&str>> {
+    fn given(name: &Option<String>) -> Option<&str> {
+        name.as_deref().filter(|name| !name.is_empty())
+    }
+    let mut borrowed = vec![None; document.meshes.len()];
+    for node in &document.nodes {
+        if let Some(least) = node.mesh.and_then(|mesh| borrowed.get_mut(mesh.0)) {
+            *least = given(&node.name).into_iter().chain(*least).min();
+        }
+    }
+    document.meshes.iter().zip(borrowed).map(|(mesh, node)| given(&mesh.name).or(node)).collect()
 }
 
 impl Import<'_, '_> {
@@ -55,6 +70,7 @@ impl Import<'_, '_> {
                 })
             })?;
 
+        let names = names(data.document);
         let (mut drafts, mut drawn) = (Vec::new(), Vec::new());
         for &index in meshes {
             let mesh = &all[index.0];
@@ -62,11 +78,7 @@ impl Import<'_, '_> {
                 let cooked = cooked[slots[&key(primitive)]];
                 self.warn_of(primitive, cooked, &Part("mesh", index.0, &mesh.name));
                 let Some(cooked) = cooked else { continue };
-                let name = mesh
-                    .name
-                    .as_ref()
-                    .filter(|name| !name.is_empty())
-                    .map(|name| format!("{name}/{number}"));
+                let name = names[index.0].map(|name| format!("{name}/{number}"));
                 drafts.push(Draft {
                     folder: self.folder("meshes"),
                     name,
@@ -86,8 +98,9 @@ impl Import<'_, '_> {
         let (mut drafts, mut fingerprints) = (Vec::new(), Vec::new());
         for parts in parts.chunk_by(|a, b| a.0.0 == b.0.0) {
             let index = parts[0].0.0;
-            let name = all[index.0].name.clone();
-            let mut fingerprint = Fingerprint::default().text(name.as_deref().unwrap_or_default());
+            let name = names[index.0].map(str::to_owned);
+            let own_name = composed(all[index.0].name.as_deref().unwrap_or_default());
+            let mut fingerprint = Fingerprint::default().text(&own_name);
             let (mut rows, mut dependencies) = (Vec::new(), Vec::new());
             for ((_, cooked, material), mesh) in parts {
                 let material_name = material.map(|material| material.name.as_str());

@@ -1,4 +1,5 @@
-//! glTF nodes, with their instances, lights and cameras, to the nodes of a [`Scene`](crate::scene::Scene).
+//! glTF nodes, with their instances, lights and cameras, to the nodes of a
+//! [`Scene`](crate::scene::Scene).
 
 use std::f64::consts::FRAC_PI_4;
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use super::json::{self, Camera, Document, Extras, Int, Light, Part};
 use super::tree::Visit;
 use crate::error::{CookError, Result, ensure};
 use crate::scene::{Look, Node, Properties, Role, Traits};
+use crate::text::composed;
 
 impl Import<'_, '_> {
     pub(super) fn nodes(
@@ -100,7 +102,7 @@ impl Import<'_, '_> {
         let name = own
             .or_else(|| borrowed.into_iter().find_map(|name| name?.as_deref()))
             .unwrap_or_default();
-        let local = local_transform(source)?;
+        let (name, local) = (composed(name), local_transform(source)?);
         Ok(Node {
             parent: None,
             name: name.into(),

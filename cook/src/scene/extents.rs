@@ -17,7 +17,8 @@ use crate::store::{Asset, Store};
 /// The bits of a transform's rotation, scale and shear.
 type Linear = [[u64; 3]; 3];
 
-/// The boxes found so far. Translation only shifts a box, so most placements of a model share a few.
+/// The boxes found so far. Translation only shifts a box, so most placements of a model share a
+/// few.
 #[derive(Default)]
 pub(crate) struct Extents(FxHashMap<(u128, Linear), Aabb>);
 
@@ -68,7 +69,8 @@ fn measure(store: &Store, model: &Asset, linears: &[Linear]) -> Result<Vec<Aabb>
         points
             .extend(Mesh::parse(&store.read(mesh.blob)?).map_err(CookError::archive)?.positions());
     }
-    // Hard edges repeat each position several times, which is worth undoing for a model at many angles.
+    // Hard edges repeat each position several times, which is worth undoing for a model at many
+    // angles.
     if linears.len() > 16 {
         points.sort_unstable_by_key(|point| point.map(f32::to_bits));
         points.dedup();

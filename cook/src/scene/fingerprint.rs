@@ -1,7 +1,8 @@
 use farfield_world::{Transform, Value};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-/// A running hash. Ids are made from it and saves keep them, so what goes into one must never change.
+/// A running hash. Ids are made from it and saves keep them, so what goes into one must never
+/// change.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Fingerprint(pub u64);
 
@@ -22,8 +23,8 @@ impl Fingerprint {
         self.bytes(&number.to_le_bytes())
     }
 
-    /// Rounds to about a millimetre, to ignore an exporter's noise. With a power of two as the step, the round
-    /// numbers that people type do not fall on a boundary.
+    /// Rounds to about a millimetre, to ignore an exporter's noise. With a power of two as the
+    /// step, the round numbers that people type do not fall on a boundary.
     pub fn measures(self, values: impl IntoIterator<Item = f64>) -> Self {
         values.into_iter().fold(self, |hash, value| {
             hash.number(((value * 1024.0).round() as i64).cast_unsigned())

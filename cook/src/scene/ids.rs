@@ -1,4 +1,5 @@
-//! Actor ids. Saves keep them, so these rules must never change; `docs/cooking.md` states them for users.
+//! Actor ids. Saves keep them, so these rules must never change; `docs/cooking.md` states them for
+//! users.
 
 use farfield_world::{ActorId, Transform};
 use rustc_hash::FxHashMap;
@@ -72,8 +73,8 @@ pub(super) fn assign(scene: &Scene, scope: &IdScope, keys: &mut Keys) -> Result<
                         .distinguished(&stacked[0].place.number(is_named.into()).0.to_le_bytes()),
                 };
                 tell_apart(stacked, by_place, &mut ids);
-                // Their children form one family, so that an edit to one child, which changes its parent's
-                // content, leaves the ids of the others alone.
+                // Their children form one family, so that an edit to one child, which changes its
+                // parent's content, leaves the ids of the others alone.
                 let parents = stacked.iter().filter(|sibling| !is_transparent(sibling.index));
                 let family: Vec<usize> =
                     parents.flat_map(|sibling| children.of_node(sibling.index)).collect();
@@ -86,7 +87,8 @@ pub(super) fn assign(scene: &Scene, scope: &IdScope, keys: &mut Keys) -> Result<
     Ok(ids)
 }
 
-/// Gives ids to siblings of one name and place. Exact twins can only be counted, and are interchangeable.
+/// Gives ids to siblings of one name and place. Exact twins can only be counted, and are
+/// interchangeable.
 fn tell_apart(stacked: &[Sibling], by_place: ActorId, ids: &mut [ActorId]) {
     if let [only] = stacked {
         ids[only.index] = by_place;

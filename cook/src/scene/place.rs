@@ -7,15 +7,16 @@ use super::{IdScope, Keys, Node, Role, Scene, ids};
 use crate::error::{Result, ensure};
 use crate::job::Job;
 
-/// An empty node is one object, like a car, if what is below it is no larger than a cell, clamped to this range in
-/// metres. A larger one only groups things.
+/// An empty node is one object, like a car, if what is below it is no larger than a cell, clamped
+/// to this range in metres. A larger one only groups things.
 const OBJECT_SIZE: (f64, f64) = (8.0, 32.0);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Destination {
     Partitioner,
     Level,
-    /// A stand-in's copy of an always-loaded actor must not join the original in the persistent level.
+    /// Its actors are only to be looked at. A copy of a mobile or always-loaded one would outlive
+    /// the level, and meet its original.
     StandIn,
     /// A template keeps its groups, since it is spawned whole.
     Template,
@@ -106,9 +107,16 @@ impl Scene {
             }
 
             let mut actor = actor(node, ids[index]);
+            let takes_part = placement.destination != Destination::StandIn;
+            if takes_part {
+                actor = actor
+                    .physics(traits.physics)
+                    .replicates(traits.replicates)
+                    .manager(traits.manager);
+            }
             actor = match node.parent().filter(|_| is_tied) {
                 Some(parent) => actor.parent(ids[parent]).transform(node.local),
-                None => actor.transform(worlds[index]).mobile(traits.mobile),
+                None => actor.transform(worlds[index]).mobile(traits.mobile && takes_part),
             };
             if let Some(bounds) = bounds[index] {
                 ensure!(bounds.is_valid(), "{}: its bounds are not finite", self.describe(index));
@@ -141,7 +149,6 @@ impl Scene {
 fn actor(node: &Node, id: ActorId) -> ActorDef {
     let traits = node.traits();
     let mut actor = ActorDef::new(id, &*node.name);
-    actor = actor.physics(traits.physics).replicates(traits.replicates).manager(traits.manager);
     if let Some(class) = &traits.class {
         actor = actor.class(class);
     }

@@ -77,7 +77,8 @@ impl Reader<'_> {
 
         let (mut sources, mut stems) = (Vec::new(), FxHashSet::default());
         for file in &files {
-            // The first file is not named in its actors' paths, so that adding a second changes no id.
+            // The first file is not named in its actors' paths, so that adding a second changes no
+            // id.
             let stem = stem(file);
             let root =
                 if sources.is_empty() { name.to_string() } else { format!("{name}\n{stem}") };

@@ -73,7 +73,18 @@ impl Reader<'_> {
         if message.contains("escape") || message.contains("unicode value") {
             message += "; write a path with / or in 'single quotes'";
         }
-        self.fail(error.span().unwrap_or_default(), message)
+        let span = error.span().unwrap_or_default();
+        let line = self.text.lines().nth(text::line_at(self.text.as_bytes(), span.start) - 1);
+        let mut code = line.unwrap_or_default().chars().take_while(|c| *c != '#');
+        if let Some(stray) =
+            code.find(|c| matches!(c, '\u{a0}' | '\u{200b}' | '“' | '”' | '‘' | '’'))
+        {
+            message += &format!(
+                "; the line has U+{:04X}, which is no plain space or quote",
+                u32::from(stray)
+            );
+        }
+        self.fail(span, message)
     }
 
     fn world(&mut self, world: &schema::World) -> Result<Plan> {
@@ -124,7 +135,8 @@ impl Reader<'_> {
         if let Some(composition) = &map.composition {
             self.composition(composition, &layers, &mut levels)?;
         }
-        // Scenes and levels begin their actors' paths with their names, so they share one set of them.
+        // Scenes and levels begin their actors' paths with their names, so they share one set of
+        // them.
         let mut scenes = Names::default();
         for scene in &map.scenes.0 {
             let (name, source) = self.scene(scene)?;

@@ -70,7 +70,9 @@ impl Reader<'_> {
                     (sphere.span(), Shape::sphere(center.0, radius.0))
                 }
                 _ => {
-                    return Err(self.fail(sphere.span(), "a sphere needs a `center` and a `radius`"));
+                    return Err(
+                        self.fail(sphere.span(), "a sphere needs a `center` and a `radius`")
+                    );
                 }
             },
             (None, None, Some(convex)) => {

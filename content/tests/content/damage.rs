@@ -1,0 +1,78 @@
+use farfield_content::*;
+
+use crate::round_trips::{material, mesh, parts, texture};
+
+fn payloads() -> [Vec<u8>; 4] {
+    [mesh(), material().write().unwrap(), texture(), Model::write(&parts()).unwrap()]
+}
+
+/// How many readers accept the bytes. Those that do are held to their promises.
+fn readers(bytes: &[u8]) -> usize {
+    let mesh = Mesh::parse(bytes).map(|mesh| {
+        assert!(
+            mesh.elements()
+                .all(|vertex| mesh.attributes().all(|attribute| attribute.get(vertex).is_some()))
+        );
+        assert_eq!(mesh.positions().len(), mesh.vertex_count() as usize);
+        drop(mesh.with_flat_normals());
+    });
+    let material = Material::parse(bytes).map(|material| assert!(material.write().is_ok()));
+    let texture = Texture::parse(bytes).map(|texture| {
+        assert!(
+            texture.mips().all(|mip| mip.bytes().len() as u32 == mip.width() * mip.height() * 4)
+        );
+    });
+    let model =
+        Model::parse(bytes).map(|model| assert!(model.parts().all(|part| !part.mesh().is_empty())));
+    [mesh, material, texture, model].iter().flatten().count()
+}
+
+#[test]
+fn only_its_own_reader_takes_a_payload_at_any_alignment() {
+    for payload in payloads() {
+        for shift in 0..4 {
+            assert_eq!(readers(&[&vec![0; shift][..], &payload].concat()[shift..]), 1);
+        }
+    }
+}
+
+#[test]
+fn every_cut_is_refused() {
+    for payload in payloads() {
+        assert!((0..payload.len()).all(|length| readers(&payload[..length]) == 0));
+    }
+}
+
+#[test]
+fn any_changed_byte_or_word_is_refused_or_still_safe() {
+    for payload in payloads() {
+        for at in 0..payload.len() {
+            for (value, run) in
+                (0..=255).map(|value| (value, 1)).chain([(0, 4), (255, 4), (0, 8), (255, 8)])
+            {
+                let mut changed = payload.clone();
+                changed.iter_mut().skip(at).take(run).for_each(|byte| *byte = value);
+                let accepted = readers(&changed);
+                assert!(
+                    accepted == 0 || changed[..16] == payload[..16],
+                    "byte {at} of the header is not checked"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn an_unknown_section_is_skipped_unless_required() {
+    let with_section = |flags: u8| {
+        let mut payload = texture();
+        payload.splice(64..64, [&b"SKIN"[..], &[flags], &[0; 27]].concat());
+        payload[6] += 1;
+        // The length, and the offsets of the two sections.
+        [8, 24, 48].into_iter().for_each(|at| payload[at] += 32);
+        payload
+    };
+    assert_eq!(Texture::parse(&with_section(0)).unwrap().width(), 5);
+    let error = Texture::parse(&with_section(1)).unwrap_err();
+    assert_eq!(error.to_string(), "invalid texture: section SKIN needs a newer farfield");
+}

@@ -1,0 +1,4 @@
+//! Payloads through the public API.
+
+mod damage;
+mod round_trips;

@@ -1,0 +1,12 @@
+//! The cooker through its public API, on files that each test writes.
+
+mod bad_input;
+mod demo;
+mod files;
+mod geometry;
+mod ids;
+mod materials;
+mod placing;
+mod samples;
+mod support;
+mod world_toml;
