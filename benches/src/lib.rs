@@ -1,1 +1,3 @@
 //! Benchmarks and their workloads.
+
+pub mod grid;

@@ -29,6 +29,7 @@
 mod aabb;
 mod config;
 mod demand;
+mod dues;
 mod error;
 mod forest;
 mod grid;

@@ -6,6 +6,7 @@
 //! has run that far. Neither changes any result.
 
 use crate::demand::{Ask, Source};
+use crate::dues::{Dues, NOW};
 use crate::forest::Stand;
 use crate::levels::Levels;
 use crate::tree::Boxes;
@@ -17,10 +18,6 @@ const MARGIN: f64 = 0.25;
 const LEAST_MARGIN: f64 = 8.0;
 /// Far more than the relative error of any distance computed here.
 const ROUNDING: f64 = 1e-12;
-/// Levels are skipped this many at a time.
-const BLOCK: usize = 8;
-/// An odometer reading that has always passed.
-const NOW: f64 = f64::NEG_INFINITY;
 
 /// A level's range for one viewer.
 #[inline]
@@ -155,10 +152,9 @@ impl Ball {
 pub(crate) struct Neighbourhood {
     /// The odometer reading before which nothing here can change.
     due: f64,
-    /// The same for the ball alone, for each block of neighbours, and for each neighbour.
+    /// The same for the ball alone, and for each neighbour.
     ball_due: f64,
-    block_dues: Vec<f64>,
-    dues: Vec<f64>,
+    dues: Dues,
     /// Exactly those levels of the stand that touch the ball.
     neighbours: Vec<Neighbour>,
     ball: Ball,
@@ -168,16 +164,8 @@ pub(crate) struct Neighbourhood {
 
 impl Neighbourhood {
     pub(crate) fn new() -> Self {
-        let (block_dues, dues, neighbours) = Default::default();
-        Self {
-            due: NOW,
-            ball_due: NOW,
-            block_dues,
-            dues,
-            neighbours,
-            ball: Ball::EMPTY,
-            range: None,
-        }
+        let (dues, neighbours) = Default::default();
+        Self { due: NOW, ball_due: NOW, dues, neighbours, ball: Ball::EMPTY, range: None }
     }
 
     /// Tests what is due, and claims or gives up the levels whose standing changed.
@@ -189,36 +177,16 @@ impl Neighbourhood {
         if probe.odometer >= self.ball_due {
             self.follow(probe, stand, levels);
         }
-        let mut soonest = self.ball_due;
-        for block in 0..self.block_dues.len() {
-            if probe.odometer >= self.block_dues[block] {
-                self.test_block(block, probe, levels);
+        let soonest = self.dues.renew(probe.odometer, |at| {
+            let neighbour = &mut self.neighbours[at];
+            let (standing, gap) = neighbour.test(probe, self.ball.flat);
+            if standing != neighbour.standing {
+                neighbour.standing = standing;
+                levels.claim(neighbour.level, probe.viewer, Source::Distance, probe.ask(standing));
             }
-            soonest = smaller(soonest, self.block_dues[block]);
-        }
-        self.due = soonest;
-    }
-
-    fn test_block(&mut self, block: usize, probe: &Probe, levels: &mut Levels) {
-        let span = block * BLOCK..self.dues.len().min((block + 1) * BLOCK);
-        let mut soonest = f64::INFINITY;
-        for (due, neighbour) in self.dues[span.clone()].iter_mut().zip(&mut self.neighbours[span]) {
-            if probe.odometer >= *due {
-                let (standing, gap) = neighbour.test(probe, self.ball.flat);
-                *due = probe.odometer + gap;
-                if standing != neighbour.standing {
-                    neighbour.standing = standing;
-                    levels.claim(
-                        neighbour.level,
-                        probe.viewer,
-                        Source::Distance,
-                        probe.ask(standing),
-                    );
-                }
-            }
-            soonest = smaller(soonest, *due);
-        }
-        self.block_dues[block] = soonest;
+            probe.odometer + gap
+        });
+        self.due = smaller(soonest, self.ball_due);
     }
 
     /// Moves the ball if it no longer holds all that the viewer could want, or is far too large.
@@ -266,23 +234,18 @@ impl Neighbourhood {
         let ample = 4 * self.neighbours.len() + 256;
         if self.neighbours.capacity() > ample {
             self.neighbours.shrink_to(ample / 2);
-            self.dues.shrink_to(ample / 2);
-            self.block_dues.shrink_to(ample / 2 / BLOCK);
+            self.dues.shrink();
         }
     }
 
     fn push(&mut self, neighbour: Neighbour) {
-        self.block_dues.truncate(self.dues.len() / BLOCK);
-        self.block_dues.push(NOW);
-        self.dues.push(NOW);
+        self.dues.push();
         self.neighbours.push(neighbour);
     }
 
     fn drop_neighbour(&mut self, at: usize, viewer: ViewerId, levels: &mut Levels) {
         let neighbour = self.neighbours.swap_remove(at);
         self.dues.swap_remove(at);
-        self.block_dues[at / BLOCK] = NOW;
-        self.block_dues.truncate(self.dues.len().div_ceil(BLOCK));
         if neighbour.standing != Standing::Outside {
             levels.claim(neighbour.level, viewer, Source::Distance, None);
         }
@@ -336,8 +299,7 @@ impl Neighbourhood {
     /// Forgets every odometer reading and restates every claim, since what they rested on changed.
     pub(crate) fn reset(&mut self, probe: &Probe, stand: &Stand, levels: &mut Levels) {
         (self.due, self.ball_due) = (NOW, NOW);
-        self.block_dues.fill(NOW);
-        self.dues.fill(NOW);
+        self.dues.expire();
         for neighbour in &mut self.neighbours {
             if stand.range.is_none() {
                 neighbour.range = probe.default_range;
