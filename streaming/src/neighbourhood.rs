@@ -9,7 +9,7 @@ use crate::demand::{Ask, Source};
 use crate::dues::{Dues, NOW};
 use crate::forest::Stand;
 use crate::levels::Levels;
-use crate::tree::Boxes;
+use crate::tree::{Boxes, LEAF};
 use crate::vector::{self, Vec3, larger, smaller};
 use crate::{Aabb, LevelId, ViewerId};
 
@@ -218,16 +218,16 @@ impl Neighbourhood {
                 self.drop_neighbour(at, probe.viewer, levels);
             }
         }
+        let mut leaf = [Aabb::point([0.0; 3]); LEAF];
         stand.tree.visit(&|bounds| new.touches(bounds) && !old.covers(bounds), &mut |items| {
-            for &item in items {
-                let bounds = levels.bounds_of(item);
-                if new.touches(&bounds) && !old.touches(&bounds) {
-                    self.push(Neighbour::new(
-                        LevelId::from_index(item),
-                        bounds,
-                        levels,
-                        probe.default_range,
-                    ));
+            // Copied first, with no branch between the loads, so that their cache misses overlap.
+            for (bounds, &item) in leaf.iter_mut().zip(items) {
+                *bounds = levels.bounds_of(item);
+            }
+            for (bounds, &item) in leaf.iter().zip(items) {
+                if new.touches(bounds) & !old.touches(bounds) {
+                    let level = LevelId::from_index(item);
+                    self.push(Neighbour::new(level, *bounds, levels, probe.default_range));
                 }
             }
         });

@@ -8,7 +8,8 @@ use std::mem;
 use crate::Aabb;
 use crate::vector::{self, Vec3};
 
-const LEAF: usize = 32;
+/// The most items in a leaf.
+pub(crate) const LEAF: usize = 32;
 const BRANCH: usize = 16;
 
 /// The table that holds the items' boxes.
