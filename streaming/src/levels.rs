@@ -1,6 +1,7 @@
 //! The table of levels: their bounds and rules, who asks for them, and the targets that follow.
 
 use std::collections::BTreeSet;
+use std::hint::black_box;
 use std::mem;
 
 use crate::demand::{Ask, Demand, Source};
@@ -37,6 +38,8 @@ pub(crate) struct Levels {
     layers: Vec<LayerState>,
     demands: Paged<Demand>,
     free_demands: Vec<u32>,
+    /// Claims that are not yet committed. Empty between calls of the streamer.
+    claims: Vec<(LevelId, ViewerId, Source, Option<Ask>)>,
     /// The demands that changed since the last tick.
     dirty: Vec<u32>,
     /// Always-loaded and requested levels.
@@ -159,8 +162,12 @@ impl Levels {
         }
     }
 
-    /// Marks a level as removed. Its claims must have been withdrawn.
+    /// Marks a level as removed. Nothing may claim it afterwards.
     pub(crate) fn remove(&mut self, level: LevelId) {
+        self.commit();
+        while let Some(claim) = self.demand(level).and_then(|demand| demand.claims().last()) {
+            self.apply(level, claim.viewer, claim.source, None);
+        }
         self.touch(level).request = None;
         self.pinned.remove(&level);
         self.records[level.index()].link |= REMOVED;
@@ -200,7 +207,8 @@ impl Levels {
         demand
     }
 
-    /// Makes, replaces or withdraws one of a viewer's claims on a level.
+    /// Makes, replaces or withdraws one of a viewer's claims on a level, as of the next `commit`.
+    #[inline]
     pub(crate) fn claim(
         &mut self,
         level: LevelId,
@@ -208,6 +216,30 @@ impl Levels {
         source: Source,
         ask: Option<Ask>,
     ) {
+        self.claims.push((level, viewer, source, ask));
+    }
+
+    /// Puts the claims made so far into force, in order.
+    pub(crate) fn commit(&mut self) {
+        let mut claims = mem::take(&mut self.claims);
+        for batch in claims.chunks(64) {
+            // On a large map each of these reads misses the cache. Made together, they overlap.
+            black_box(batch.iter().fold(0, |all, claim| all | self.link(claim.0)));
+            let demands = batch.iter().filter_map(|claim| self.demand(claim.0));
+            black_box(
+                demands
+                    .filter_map(|demand| demand.claims().first())
+                    .fold(0, |all, c| all | c.viewer.slot),
+            );
+            batch
+                .iter()
+                .for_each(|&(level, viewer, source, ask)| self.apply(level, viewer, source, ask));
+        }
+        claims.clear();
+        self.claims = claims;
+    }
+
+    fn apply(&mut self, level: LevelId, viewer: ViewerId, source: Source, ask: Option<Ask>) {
         let tracked = self.interest.is_some();
         let demand = self.touch(level);
         let before = tracked && demand.interests(viewer);

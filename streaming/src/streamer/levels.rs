@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::Streamer;
-use crate::demand::Demand;
 use crate::error::check_amount;
 use crate::forest::Class;
 use crate::{Aabb, Error, LayerId, LayerState, LevelId, Rule, Target};
@@ -118,10 +117,6 @@ impl Streamer {
             }
         }
         self.volumes.withdraw(level);
-        while let Some(claim) = self.levels.demand(level).map(Demand::claims).and_then(<[_]>::last)
-        {
-            self.levels.claim(level, claim.viewer, claim.source, None);
-        }
         self.levels.remove(level);
     }
 

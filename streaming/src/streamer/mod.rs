@@ -103,6 +103,7 @@ impl Streamer {
                 self.alarms.push(Reverse((alarm, id)));
             }
         }
+        self.levels.commit();
         self.levels.settle(&mut self.changes);
         self.levels.settle_interest(&mut self.interest_changes);
     }

@@ -58,6 +58,7 @@ impl Streamer {
     pub fn remove_viewer(&mut self, id: ViewerId) -> Result<(), Error> {
         self.viewer(id).ok_or_else(|| unknown(id))?;
         self.trackers.remove(id.slot).release(&self.volumes, &mut self.levels);
+        self.levels.commit();
         self.stale = true;
         Ok(())
     }

@@ -48,6 +48,7 @@ impl Streamer {
         for tracker in self.trackers.iter_mut() {
             tracker.visits.end(id.slot, tracker.id, &self.volumes, &mut self.levels);
         }
+        self.levels.commit();
         self.volumes.remove(id.slot);
         self.stale = true;
         Ok(())

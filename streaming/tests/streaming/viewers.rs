@@ -135,6 +135,23 @@ fn an_unwanted_level_has_the_urgency_of_the_nearest_viewer() {
 }
 
 #[test]
+fn a_removed_viewer_or_volume_no_longer_counts_toward_urgency() {
+    let mut rig = Rig::new();
+    let (outside, inside) =
+        (rig.level(0.0, Rule::distance()), rig.add_level(None, Rule::manual()).unwrap());
+    let volume = rig
+        .add_volume(Volume::new(Shape::sphere(at(0.0), 300.0).unwrap()).serving(inside))
+        .unwrap();
+    let near = rig.join(still(10.0));
+    rig.join(still(200.0));
+    rig.step();
+    rig.remove_viewer(near).unwrap();
+    assert_eq!((rig.urgency(outside).seconds(), rig.urgency(inside).seconds()), (20.0, 0.0));
+    rig.remove_volume(volume).unwrap();
+    assert_eq!(rig.urgency(inside).seconds(), f32::INFINITY);
+}
+
+#[test]
 fn each_viewer_hears_of_its_own_levels() {
     let mut rig = Rig::new();
     rig.track_interest(true);
