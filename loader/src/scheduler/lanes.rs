@@ -24,6 +24,27 @@ pub(super) struct Lanes<K> {
 struct Lane<K> {
     wave: VecDeque<(u64, K)>,
     later: VecDeque<(u64, K)>,
+    /// An item has left the wave, so no more may join it.
+    begun: bool,
+}
+
+impl<K> Lane<K> {
+    fn gather(&mut self) {
+        self.begun &= !self.wave.is_empty();
+        let joining = if self.begun { 0 } else { self.later.len().min(WAVE_ITEMS - self.wave.len()) };
+        if joining == 0 {
+            return;
+        }
+        let sorted = self.wave.back().into_iter().chain(self.later.range(..joining)).is_sorted_by_key(|item| item.0);
+        if self.wave.is_empty() && joining == self.later.len() {
+            std::mem::swap(&mut self.wave, &mut self.later);
+        } else {
+            self.wave.extend(self.later.drain(..joining));
+        }
+        if !sorted {
+            self.wave.make_contiguous().sort_by_key(|item| item.0);
+        }
+    }
 }
 
 impl<K> Default for Lanes<K> {
@@ -37,7 +58,7 @@ impl<K: Copy + Eq + Hash> Lanes<K> {
         let lane = self
             .lanes
             .entry(priority)
-            .or_insert_with(|| Lane { wave: VecDeque::new(), later: VecDeque::new() });
+            .or_insert_with(|| Lane { wave: VecDeque::new(), later: VecDeque::new(), begun: false });
         lane.later.push_back((place, item));
     }
 
@@ -74,18 +95,14 @@ impl<K: Copy + Eq + Hash> Lanes<K> {
         loop {
             let mut top = self.lanes.last_entry()?;
             let (priority, lane) = (*top.key(), top.get_mut());
+            while lane.wave.pop_front_if(|item| !live(item.1, priority)).is_some() {
+                lane.begun = true;
+            }
+            lane.gather();
             match lane.wave.front() {
                 Some(&(_, item)) if live(item, priority) => return Some((priority, item)),
-                Some(_) => _ = lane.wave.pop_front(),
-                None if lane.later.is_empty() => _ = top.remove(),
-                None => {
-                    if lane.later.len() <= WAVE_ITEMS {
-                        std::mem::swap(&mut lane.wave, &mut lane.later);
-                    } else {
-                        lane.wave.extend(lane.later.drain(..WAVE_ITEMS));
-                    }
-                    lane.wave.make_contiguous().sort_by_key(|&(place, _)| place);
-                }
+                Some(_) => {}
+                None => _ = top.remove(),
             }
         }
     }
@@ -100,7 +117,7 @@ impl<K: Copy + Eq + Hash> Lanes<K> {
             .map(|&(_, item)| item)
     }
 
-    /// The highest priority that may have a live item. Unlike `peek`, it starts no wave.
+    /// The highest priority that may have a live item. Unlike `peek`, it sorts nothing.
     pub fn top(&self) -> Option<Priority> {
         self.lanes.keys().next_back().copied()
     }

@@ -181,7 +181,7 @@ impl Scheduler {
                     best.max(fetch.map(|(priority, _)| (priority, Next::Fetch { channel: index })));
             }
             let read = |priority| (priority, Next::Read { channel: index });
-            // Peeking starts a wave, so it is put off while lookups are still adding to it.
+            // Peeking sorts, so it is put off while lookups are still adding reads.
             if channel.payload_reads < channel.mount.max_reads
                 && channel.payloads.top().map(read) > best
                 && let Some((priority, blob)) =
