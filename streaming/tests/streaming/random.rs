@@ -88,6 +88,8 @@ impl Dice {
     }
 }
 
+type Visitor<'a> = &'a mut dyn FnMut(LevelId, Target);
+
 struct Run {
     dice: Dice,
     streamer: Streamer,
@@ -224,7 +226,7 @@ impl Run {
 
     fn check_queries(&mut self) {
         let Run { dice, streamer, oracle, .. } = self;
-        let sorted = |query: &dyn Fn(&mut dyn FnMut(LevelId, Target))| {
+        let sorted = |query: &dyn Fn(Visitor)| {
             let mut found = Vec::new();
             query(&mut |level, target| found.push((level, target)));
             found.sort();
