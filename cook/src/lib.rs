@@ -3,7 +3,8 @@
 //! ```no_run
 //! use std::path::Path;
 //!
-//! let summary = farfield_cook::Cooker::new().cell_size(64.0).cook(Path::new("town.glb"), Path::new("town.pack"))?;
+//! let cooker = farfield_cook::Cooker::new().cell_size(64.0);
+//! let summary = cooker.cook(Path::new("town.glb"), Path::new("town.pack"))?;
 //! println!("{} triangles in {} levels", summary.triangles(), summary.levels());
 //! # Ok::<(), farfield_cook::CookError>(())
 //! ```

@@ -73,12 +73,20 @@ pub type Extras = Option<Box<serde_json::Value>>;
 
 /// Structs whose fields may all be left out.
 macro_rules! optional {
-    ($($item:item)+) => { $(#[derive(Default, Deserialize)] #[serde(default, rename_all = "camelCase")] $item)+ };
+    ($($item:item)+) => {$(
+        #[derive(Default, Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        $item
+    )+};
 }
 
 /// Structs with fields that must be there.
 macro_rules! required {
-    ($($item:item)+) => { $(#[derive(Deserialize)] #[serde(rename_all = "camelCase")] $item)+ };
+    ($($item:item)+) => {$(
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        $item
+    )+};
 }
 
 optional! {

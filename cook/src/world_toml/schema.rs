@@ -129,11 +129,19 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
 }
 
 macro_rules! tables {
-    ($($item:item)+) => { $(#[derive(Default, Deserialize)] #[serde(default, deny_unknown_fields, expecting = "a table")] $item)+ };
+    ($($item:item)+) => {$(
+        #[derive(Default, Deserialize)]
+        #[serde(default, deny_unknown_fields, expecting = "a table")]
+        $item
+    )+};
 }
 
 macro_rules! words {
-    ($($item:item)+) => { $(#[derive(Clone, Copy, PartialEq, Deserialize)] #[serde(rename_all = "snake_case")] $item)+ };
+    ($($item:item)+) => {$(
+        #[derive(Clone, Copy, PartialEq, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        $item
+    )+};
 }
 
 words! {
