@@ -1,3 +1,4 @@
 //! Benchmarks and their workloads.
 
 pub mod grid;
+pub mod packages;

@@ -1,9 +1,16 @@
-//! The locks, atomics and threads that order the loader's work.
+//! The locks, atomics and threads that order the loader's work. Built with `--cfg farfield_shuttle`,
+//! they are shuttle's, which explores their interleavings in `tests/models.rs`.
 
-use std::sync::{self as base, PoisonError};
-pub(crate) use std::sync::{MutexGuard, atomic};
+#[cfg(not(farfield_shuttle))]
+use std as runtime;
+use std::sync::PoisonError;
 use std::time::Duration;
-pub(crate) use std::{thread, thread_local};
+
+use runtime::sync as base;
+pub(crate) use runtime::sync::{MutexGuard, atomic};
+pub(crate) use runtime::{thread, thread_local};
+#[cfg(farfield_shuttle)]
+use shuttle as runtime;
 
 /// No user code runs under these locks, so only a fault of our own could poison one.
 #[derive(Default)]

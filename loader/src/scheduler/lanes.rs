@@ -31,11 +31,17 @@ struct Lane<K> {
 impl<K> Lane<K> {
     fn gather(&mut self) {
         self.begun &= !self.wave.is_empty();
-        let joining = if self.begun { 0 } else { self.later.len().min(WAVE_ITEMS - self.wave.len()) };
+        let joining =
+            if self.begun { 0 } else { self.later.len().min(WAVE_ITEMS - self.wave.len()) };
         if joining == 0 {
             return;
         }
-        let sorted = self.wave.back().into_iter().chain(self.later.range(..joining)).is_sorted_by_key(|item| item.0);
+        let sorted = self
+            .wave
+            .back()
+            .into_iter()
+            .chain(self.later.range(..joining))
+            .is_sorted_by_key(|item| item.0);
         if self.wave.is_empty() && joining == self.later.len() {
             std::mem::swap(&mut self.wave, &mut self.later);
         } else {
@@ -55,10 +61,11 @@ impl<K> Default for Lanes<K> {
 
 impl<K: Copy + Eq + Hash> Lanes<K> {
     pub fn push(&mut self, priority: Priority, place: u64, item: K) {
-        let lane = self
-            .lanes
-            .entry(priority)
-            .or_insert_with(|| Lane { wave: VecDeque::new(), later: VecDeque::new(), begun: false });
+        let lane = self.lanes.entry(priority).or_insert_with(|| Lane {
+            wave: VecDeque::new(),
+            later: VecDeque::new(),
+            begun: false,
+        });
         lane.later.push_back((place, item));
     }
 

@@ -33,6 +33,7 @@ pub(super) struct Reads {
     /// From when a read is planned until it is unpacked or has failed for good.
     pub flights: BTreeMap<ReadId, Flight>,
     /// Completed by their sources, and waiting to be unpacked.
+    #[expect(clippy::vec_box, reason = "a read keeps one box from start to end")]
     pub arrived: Vec<Box<Io>>,
     /// Waiting to be retried, with when.
     resting: Vec<(Duration, Box<Io>)>,

@@ -38,8 +38,8 @@ fn variants() -> impl Iterator<Item = impl Fn() -> Rig> {
 #[test]
 fn failing_shortening_or_corrupting_any_read_gives_the_right_bytes_or_an_error_and_leaves_nothing()
 {
-    let faults: [(fn(&SimSource, u64), _); 4] = [
-        (SimSource::fail_read, Some(ErrorKind::Io)),
+    let faults = [
+        (SimSource::fail_read as fn(&SimSource, u64), Some(ErrorKind::Io)),
         (SimSource::shorten_read, Some(ErrorKind::Truncated)),
         (SimSource::corrupt_read, Some(ErrorKind::Corrupt)),
         (SimSource::fail_read_for_now, None),

@@ -134,8 +134,10 @@ fn dropping_the_loader_does_not_wait_for_a_worker_stuck_in_a_read() {
 fn a_worker_may_drop_the_last_handle_to_its_loader() {
     let loader = Loader::builder().workers(1).build().unwrap();
     let (queue, (sender, handle)) = (loader.queue(), mpsc::channel());
-    let _pending =
-        queue.run(0, Priority::NORMAL, move || Ok(Box::new(drop::<Loader>(handle.recv()?))));
+    let _pending = queue.run(0, Priority::NORMAL, move || {
+        drop::<Loader>(handle.recv()?);
+        Ok(Box::new(()))
+    });
     sender.send(loader).unwrap();
     assert!(queue.wait(LONG));
 }
