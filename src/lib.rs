@@ -1,1 +1,11 @@
-//! World streaming and asset loading for any game engine.
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+
+pub use farfield_content as content;
+pub use farfield_loader as loader;
+pub use farfield_loader::Kind;
+pub use farfield_streaming as streaming;
+pub use farfield_streaming::{
+    Aabb, LayerState, LevelId, Rule, Shape, Target, Viewer, ViewerId, Volume, VolumeId,
+};
+pub use farfield_world::*;

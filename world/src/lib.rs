@@ -1,14 +1,49 @@
 //! Streams levels of actors to a game engine within a frame budget and a memory cap.
+//!
+//! Open a [`World`], say where its viewers are, and each frame take [`Change`]s from a [`Frame`]
+//! until there are none. Game code works on the [`WorldState`]; several worlds share a
+//! [`Runtime`]. [`build`] makes archives from an engine's own formats, and [`inspect`] reads them.
+//!
+//! The crate knows nothing of meshes: an asset is named bytes with a kind.
 
 #![forbid(unsafe_code)]
 
+mod actors;
 pub mod build;
+mod change;
+#[cfg(feature = "check")]
+pub mod check;
+mod collections;
 mod data;
-#[allow(dead_code)]
+mod error;
 mod format;
+mod handle;
 pub mod inspect;
+mod io;
+mod map;
+mod play;
+mod promise;
+mod rank;
+mod residency;
+mod runtime;
+mod save;
+mod single;
+mod world;
 
+pub use actors::{Actor, ActorKey, Actors};
+pub use change::{Asset, Change, Interest, LevelChange, Notice, OriginShift, Upload};
 pub use data::{
     ActorDef, ActorId, ListRef, MapRef, ParseActorIdError, Settings, Transform, Value, ValueRef,
 };
+pub use error::{Error, ErrorKind};
 pub use format::{DIRECTORY_KIND, FormatError, LEVEL_KIND, MAP_KIND, MAP_LIST_KIND, WorldLimits};
+pub use handle::{ActorHandle, AssetHandle, HoldId, WorldId};
+pub use map::{Map, MapTicket};
+pub use promise::Promise;
+pub use runtime::{Flushed, Frame, Memory, Runtime, RuntimeBuilder, Stats};
+pub use save::{LevelChanges, Restored, Save};
+pub use single::World;
+pub use world::{
+    AddedLevel, Area, Generator, LevelRequest, LevelState, Readiness, Report, WhenBehind,
+    WorldState,
+};

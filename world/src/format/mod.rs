@@ -20,7 +20,7 @@ pub(crate) use error::require;
 pub(crate) use forest::Forest;
 pub(crate) use level::{ActorRecord, LevelData, LevelEncoder};
 pub use limits::WorldLimits;
-pub(crate) use map::{LevelRow, MapData, MapParts, StandInFault, StandIns, names};
+pub(crate) use map::{LevelRow, MapData, MapParts, StandInFault, StandIns, names, parts};
 pub use packages::{DIRECTORY_KIND, LEVEL_KIND, MAP_KIND, MAP_LIST_KIND};
 pub(crate) use packages::{
     MAPS_PACKAGE, directory_package, level_package, map_package, mobiles_package, template_package,

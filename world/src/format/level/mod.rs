@@ -15,7 +15,7 @@ pub(crate) use self::encode::LevelEncoder;
 pub(crate) use self::record::ActorRecord;
 use super::wire::Reader;
 use super::{FormatError, WorldLimits};
-use crate::data::{ActorDef, ActorId};
+use crate::data::ActorId;
 
 const MAGIC: [u8; 4] = *b"FFLV";
 const VERSION: u32 = 1;
@@ -95,11 +95,6 @@ impl LevelData {
         reader.finish()?;
         level.validate(limits)?;
         Ok(level)
-    }
-
-    /// A level of these actors, in any order, within the default limits.
-    pub fn from_actors(actors: &[ActorDef]) -> Result<Self, FormatError> {
-        LevelEncoder::new(&WorldLimits::default()).encode(actors)
     }
 
     pub fn bytes(&self) -> &Bytes {

@@ -2,7 +2,7 @@
 
 mod encode;
 pub(crate) mod names;
-mod parts;
+pub(crate) mod parts;
 mod stand_ins;
 
 use farfield_streaming::{Aabb, Config, LayerId, LevelId, Rule, Streamer, VolumeId};

@@ -31,18 +31,18 @@ pub(super) fn read_settings(reader: &mut Reader) -> Result<Settings, FormatError
     Ok(settings)
 }
 
-pub(super) fn write_layer(out: &mut Writer, name: &str, state: LayerState) {
+pub(crate) fn write_layer(out: &mut Writer, name: &str, state: LayerState) {
     out.str(name);
     out.u8(LAYER_STATES.iter().position(|&known| known == state).expect("a known state") as u8);
 }
 
-pub(super) fn read_layer(reader: &mut Reader) -> Result<(String, LayerState), FormatError> {
+pub(crate) fn read_layer(reader: &mut Reader) -> Result<(String, LayerState), FormatError> {
     let name = reader.str()?;
     let state = LAYER_STATES.get(usize::from(reader.u8()?));
     Ok((name.into(), *state.ok_or_else(|| FormatError::damaged("a layer's state is unknown"))?))
 }
 
-pub(super) fn write_rule(out: &mut Writer, rule: &Rule) {
+pub(crate) fn write_rule(out: &mut Writer, rule: &Rule) {
     match rule.range() {
         None if rule.is_always() => out.u8(0),
         None if rule.is_manual() => out.u8(1),
@@ -59,7 +59,7 @@ pub(super) fn write_rule(out: &mut Writer, rule: &Rule) {
     rule.layers().iter().for_each(|layer| out.u16(layer.index()));
 }
 
-pub(super) fn read_rule(reader: &mut Reader, layers: usize) -> Result<Rule, FormatError> {
+pub(crate) fn read_rule(reader: &mut Reader, layers: usize) -> Result<Rule, FormatError> {
     let rule = match reader.u8()? {
         0 => Rule::always(),
         1 => Rule::manual(),

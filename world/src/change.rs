@@ -1,0 +1,310 @@
+//! What the change stream carries.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+use farfield_loader::{Bytes, Kind};
+use farfield_streaming::{LevelId, ViewerId};
+
+use crate::actors::Actors;
+use crate::data::ActorId;
+use crate::error::Error;
+use crate::handle::{AssetHandle, WorldId};
+use crate::world::LevelState;
+
+/// One thing for the engine to do or to know. It owns its data, so the frame stays free for the
+/// engine to call back into, and it may be sent to another thread.
+///
+/// The stream promises that:
+/// 1. an asset is uploaded before the first actor that uses it and released after the last, and
+///    never twice in a row. It comes after the assets that it depends on, and leaves before them;
+/// 2. an actor's spawns and despawns alternate. Parents spawn first and despawn last;
+/// 3. a level is announced visible only when all its actors are spawned;
+/// 4. the most urgent work comes first, and removal is never starved;
+/// 5. a frame overruns its budget by one batch at most, and always makes progress;
+/// 6. closing despawns all that was spawned, and releases all that was uploaded.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Change {
+    /// Make the engine's copy of an asset.
+    Upload(Upload),
+    /// Create these actors, in order.
+    Spawn(Actors),
+    /// Remove these actors, in order. Their handles can be written to until the next frame.
+    Despawn(Actors),
+    /// Free the engine's copy of an asset. A deferred upload is released even if it failed or has
+    /// not finished.
+    Release(Asset),
+    /// Game code changed these actors' transforms or properties.
+    Update(Actors),
+    /// This actor has a new parent, or none, and a transform relative to that.
+    Reparent(Actors),
+    /// These actors now belong to another level. Nothing else about them has changed.
+    Transfer(Actors),
+    /// The ground around these actors is there: start simulating them.
+    Activate(Actors),
+    /// Stop simulating these actors: the ground around them is about to go, or they have moved
+    /// where it has not arrived. One that is destroyed is despawned without this.
+    Deactivate(Actors),
+    /// A level is in a new state.
+    Level(LevelChange),
+    /// A level entered or left one viewer's range. See
+    /// [`track_interest`](crate::WorldState::track_interest).
+    Interest(Interest),
+    /// Move every root actor of the world: from here on, it has a new origin.
+    OriginShift(OriginShift),
+    /// Something that game code or a log may want to know.
+    Notice(WorldId, Notice),
+}
+
+/// An asset that the engine has been given.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Asset {
+    handle: AssetHandle,
+    name: Arc<str>,
+    kind: Kind,
+}
+
+impl Asset {
+    pub(crate) fn new(handle: AssetHandle, name: Arc<str>, kind: Kind) -> Self {
+        Self { handle, name, kind }
+    }
+
+    /// What to key the engine's copy by.
+    pub fn handle(&self) -> AssetHandle {
+        self.handle
+    }
+
+    /// The name of its package, by which other assets refer to it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The kind of its package.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+}
+
+pub(crate) enum Payload {
+    Bytes(Bytes),
+    Prepared(Box<dyn Any + Send>),
+    Taken,
+}
+
+/// An asset with its content. farfield keeps no copy, and does not read it again while the engine
+/// has it. The upload counts as done once the next change is taken, unless it is
+/// [deferred](crate::Runtime::defer).
+pub struct Upload {
+    asset: Asset,
+    decoded_bytes: u64,
+    payload: Payload,
+}
+
+impl Upload {
+    pub(crate) fn new(asset: Asset, decoded_bytes: u64, payload: Payload) -> Self {
+        Self { asset, decoded_bytes, payload }
+    }
+
+    /// Which asset it is.
+    pub fn asset(&self) -> &Asset {
+        &self.asset
+    }
+
+    /// The size of its package. The engine's copy is taken to be about as large, unless
+    /// [corrected](crate::Runtime::set_asset_bytes).
+    pub fn decoded_bytes(&self) -> u64 {
+        self.decoded_bytes
+    }
+
+    /// Its bytes, unless its kind has a preparer. Cloning them keeps them, with no copy.
+    pub fn bytes(&self) -> Option<&Bytes> {
+        if let Payload::Bytes(bytes) = &self.payload { Some(bytes) } else { None }
+    }
+
+    /// Takes what its kind's [preparer](crate::RuntimeBuilder::preparer) made, if that is a `T`.
+    pub fn take_prepared<T: 'static>(&mut self) -> Option<T> {
+        if !matches!(&self.payload, Payload::Prepared(value) if value.is::<T>()) {
+            return None;
+        }
+        let Payload::Prepared(value) = std::mem::replace(&mut self.payload, Payload::Taken) else {
+            return None;
+        };
+        value.downcast().ok().map(|value| *value)
+    }
+}
+
+impl fmt::Debug for Upload {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Upload").field("asset", &self.asset).finish_non_exhaustive()
+    }
+}
+
+/// One step of a level through its states.
+#[derive(Clone, Debug)]
+pub struct LevelChange {
+    pub(crate) world: WorldId,
+    pub(crate) level: LevelId,
+    pub(crate) name: Arc<str>,
+    pub(crate) state: LevelState,
+    pub(crate) error: Option<Error>,
+}
+
+impl LevelChange {
+    /// The level's world.
+    pub fn world(&self) -> WorldId {
+        self.world
+    }
+
+    /// The level.
+    pub fn level(&self) -> LevelId {
+        self.level
+    }
+
+    /// The level's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The state that it has entered.
+    pub fn state(&self) -> LevelState {
+        self.state
+    }
+
+    /// Why it failed, if that state is [`LevelState::FailedToLoad`].
+    pub fn error(&self) -> Option<&Error> {
+        self.error.as_ref()
+    }
+}
+
+/// A level entering or leaving one viewer's range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Interest {
+    pub(crate) world: WorldId,
+    pub(crate) viewer: ViewerId,
+    pub(crate) level: LevelId,
+    pub(crate) entered: bool,
+}
+
+impl Interest {
+    /// The viewer's world.
+    pub fn world(&self) -> WorldId {
+        self.world
+    }
+
+    /// The viewer, which may since have been removed.
+    pub fn viewer(&self) -> ViewerId {
+        self.viewer
+    }
+
+    /// The level.
+    pub fn level(&self) -> LevelId {
+        self.level
+    }
+
+    /// True if it entered, false if it left.
+    pub fn entered(&self) -> bool {
+        self.entered
+    }
+}
+
+/// A new origin for the engine's single-precision coordinates. World positions do not change.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct OriginShift {
+    pub(crate) world: WorldId,
+    pub(crate) from: [f64; 3],
+    pub(crate) to: [f64; 3],
+}
+
+impl OriginShift {
+    /// The world.
+    pub fn world(&self) -> WorldId {
+        self.world
+    }
+
+    /// The world position that is the engine's zero from here on.
+    pub fn origin(&self) -> [f64; 3] {
+        self.to
+    }
+
+    /// What to add to the engine's position of every root actor, and of the camera.
+    pub fn offset(&self) -> [f64; 3] {
+        std::array::from_fn(|axis| self.from[axis] - self.to[axis])
+    }
+}
+
+/// News of a world that asks nothing of the engine. `Display` gives a line for a log.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Notice {
+    /// The map has levels that stream, but there is no viewer, so none of them will.
+    NoViewers,
+    /// A wanted level does not fit under the memory cap.
+    #[non_exhaustive]
+    DoesNotFit {
+        /// The level.
+        level: LevelId,
+        /// How much higher the cap would have to be for all that is wanted to fit.
+        shortfall_bytes: u64,
+        /// The level lies within a viewer's inner radius, which is therefore refused.
+        within_inner_radius: bool,
+    },
+    /// Streaming has fallen behind. See [`WhenBehind`](crate::WhenBehind).
+    #[non_exhaustive]
+    FellBehind {
+        /// The first level found late.
+        level: LevelId,
+    },
+    /// An actor was moved to below the kill height. It is up to game code what that means.
+    #[non_exhaustive]
+    FellOut {
+        /// The actor.
+        actor: ActorId,
+    },
+    /// An actor cannot spawn. Its level goes on without it.
+    #[non_exhaustive]
+    ActorFailed {
+        /// The actor.
+        actor: ActorId,
+        /// Why.
+        error: Error,
+    },
+    /// A level that was added at run time has loaded without these actors, which play had
+    /// changed. The changes are kept, and applied to no other.
+    #[non_exhaustive]
+    Orphans {
+        /// The level.
+        level: LevelId,
+        /// The actors, in order of id.
+        actors: Vec<ActorId>,
+    },
+    /// The world has despawned everything, and can be removed.
+    Closed,
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoViewers => f.write_str("no level will stream in, as the world has no viewer"),
+            Self::DoesNotFit { level, shortfall_bytes, within_inner_radius } => {
+                let place =
+                    if *within_inner_radius { ", within a viewer's inner radius," } else { "" };
+                let level = level.index();
+                write!(
+                    f,
+                    "level {level}{place} does not fit: the memory cap is {shortfall_bytes} bytes short"
+                )
+            }
+            Self::FellBehind { level } => {
+                write!(f, "streaming is behind: level {} is near and not visible", level.index())
+            }
+            Self::FellOut { actor } => write!(f, "actor {actor} is below the kill height"),
+            Self::ActorFailed { actor, error } => write!(f, "actor {actor} cannot spawn: {error}"),
+            Self::Orphans { level, actors } => {
+                write!(f, "level {} lacks {} actors that play changed", level.index(), actors.len())
+            }
+            Self::Closed => f.write_str("the world is closed"),
+        }
+    }
+}

@@ -1,0 +1,333 @@
+//! Judges a change stream by its promises, as an engine sees it. It trusts nothing of the runtime
+//! but the stream itself, so one checker serves tests, stress runs and an engine's own adapter.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use farfield_streaming::LevelId;
+
+use crate::{
+    Actor, ActorHandle, ActorId, Asset, AssetHandle, Change, LevelChange, LevelState, WorldId,
+};
+
+/// A broken promise.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Violation(String);
+
+macro_rules! promise {
+    ($holds:expr, $($why:tt)*) => {
+        if !$holds {
+            return Err(Violation(format!($($why)*)));
+        }
+    };
+}
+
+struct Uploaded {
+    name: String,
+    users: usize,
+    deferred: bool,
+}
+
+struct Spawned {
+    id: ActorId,
+    level: LevelId,
+    parent: Option<ActorHandle>,
+    children: BTreeSet<ActorHandle>,
+    assets: Vec<AssetHandle>,
+    active: bool,
+}
+
+#[derive(Default)]
+struct Stage {
+    actors: BTreeMap<ActorHandle, Spawned>,
+    ids: BTreeSet<ActorId>,
+    states: BTreeMap<LevelId, LevelState>,
+    population: BTreeMap<LevelId, usize>,
+}
+
+/// Shown every [`Change`] in order, it finds the first that breaks promise 1, 2, 3 or 6, or that
+/// takes a level through a step that its states do not have. Urgency and time it cannot see.
+#[derive(Default)]
+pub struct Checker {
+    assets: BTreeMap<AssetHandle, Uploaded>,
+    names: BTreeSet<String>,
+    worlds: BTreeMap<WorldId, Stage>,
+    dependencies: BTreeMap<String, Vec<String>>,
+    dependents: BTreeMap<String, Vec<String>>,
+    rosters: BTreeMap<String, Vec<ActorId>>,
+    excused: BTreeSet<ActorId>,
+}
+
+impl Checker {
+    /// A checker that has seen nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Says that one asset must be uploaded before another, and released after it.
+    pub fn expect_dependency(&mut self, asset: &str, dependency: &str) {
+        self.dependencies.entry(asset.into()).or_default().push(dependency.into());
+        self.dependents.entry(dependency.into()).or_default().push(asset.into());
+    }
+
+    /// Says which actors must be spawned before a level of this name is visible.
+    pub fn expect_actors(&mut self, level: &str, actors: impl IntoIterator<Item = ActorId>) {
+        self.rosters.entry(level.into()).or_default().extend(actors);
+    }
+
+    /// Takes an actor off every level's list, as play has destroyed or moved it.
+    pub fn excuse(&mut self, actor: ActorId) {
+        self.excused.insert(actor);
+    }
+
+    /// Says whether an upload is deferred and not yet acknowledged.
+    pub fn set_deferred(&mut self, upload: AssetHandle, deferred: bool) {
+        self.assets.entry(upload).and_modify(|asset| asset.deferred = deferred);
+    }
+
+    /// Says that the engine removed an actor itself, with all below it.
+    pub fn on_removed(&mut self, world: WorldId, actor: ActorHandle) {
+        let mut line = vec![actor];
+        while let Some(&handle) = line.last() {
+            let Some(spawned) = self.worlds.entry(world).or_default().actors.get(&handle) else {
+                return;
+            };
+            match spawned.children.first() {
+                Some(&child) => line.push(child),
+                None => self.forget(world, line.pop().expect("it has a last")),
+            }
+        }
+    }
+
+    /// Says that the engine gave an actor a new parent itself.
+    pub fn on_reparented(
+        &mut self,
+        world: WorldId,
+        actor: ActorHandle,
+        parent: Option<ActorHandle>,
+    ) {
+        let actors = &mut self.worlds.entry(world).or_default().actors;
+        let Some(old) =
+            actors.get_mut(&actor).map(|spawned| std::mem::replace(&mut spawned.parent, parent))
+        else {
+            return;
+        };
+        old.and_then(|old| actors.get_mut(&old)).map(|old| old.children.remove(&actor));
+        parent.and_then(|new| actors.get_mut(&new)).map(|new| new.children.insert(actor));
+    }
+
+    /// Whether the engine should have this actor now.
+    pub fn is_spawned(&self, world: WorldId, actor: ActorHandle) -> bool {
+        self.worlds.get(&world).is_some_and(|stage| stage.actors.contains_key(&actor))
+    }
+
+    /// Judges the next change.
+    pub fn observe(&mut self, change: &Change) -> Result<(), Violation> {
+        let (batch, each): (_, fn(&mut Self, WorldId, &Actor) -> _) = match change {
+            Change::Upload(upload) => return self.upload(upload.asset()),
+            Change::Release(asset) => return self.release(asset),
+            Change::Level(change) => return self.level(change),
+            Change::Interest(_) | Change::OriginShift(_) | Change::Notice(..) => return Ok(()),
+            Change::Spawn(batch) => (batch, Self::spawn),
+            Change::Despawn(batch) => (batch, Self::despawn),
+            Change::Reparent(batch) => (batch, Self::reparent),
+            Change::Transfer(batch) => (batch, Self::transfer),
+            Change::Update(batch) => {
+                (batch, |checker, world, actor| checker.spawned(world, actor).map(drop))
+            }
+            Change::Activate(batch) => {
+                (batch, |checker, world, actor| checker.switch(world, actor, true))
+            }
+            Change::Deactivate(batch) => {
+                (batch, |checker, world, actor| checker.switch(world, actor, false))
+            }
+        };
+        promise!(!batch.is_empty(), "a batch is empty");
+        batch.iter().try_for_each(|actor| each(self, batch.world(), actor))
+    }
+
+    /// Judges the end, after closing: the engine must have nothing left.
+    pub fn check_closed(&self) -> Result<(), Violation> {
+        let actors: usize = self.worlds.values().map(|stage| stage.actors.len()).sum();
+        promise!(actors == 0, "{actors} actors were never despawned");
+        promise!(self.names.is_empty(), "these assets were never released: {:?}", self.names);
+        let mut states = self.worlds.values().flat_map(|stage| &stage.states);
+        let left = states.find(|(_, state)| **state > LevelState::Unloaded);
+        promise!(left.is_none(), "a level was never unloaded: {left:?}");
+        Ok(())
+    }
+
+    fn upload(&mut self, asset: &Asset) -> Result<(), Violation> {
+        let name = asset.name();
+        promise!(self.names.insert(name.into()), "{name:?} is uploaded twice in a row");
+        let missing = self
+            .dependencies
+            .get(name)
+            .and_then(|all| all.iter().find(|other| !self.names.contains(*other)));
+        promise!(missing.is_none(), "{name:?} is uploaded before {missing:?}, which it depends on");
+        let uploaded = Uploaded { name: name.into(), users: 0, deferred: false };
+        promise!(
+            self.assets.insert(asset.handle(), uploaded).is_none(),
+            "{name:?} has another asset's handle"
+        );
+        Ok(())
+    }
+
+    fn release(&mut self, asset: &Asset) -> Result<(), Violation> {
+        let name = asset.name();
+        let uploaded = self.assets.remove(&asset.handle()).filter(|uploaded| uploaded.name == name);
+        promise!(uploaded.is_some(), "{name:?} is released, and is not uploaded");
+        promise!(
+            uploaded.is_some_and(|uploaded| uploaded.users == 0),
+            "{name:?} is released while actors use it"
+        );
+        let left = self
+            .dependents
+            .get(name)
+            .and_then(|all| all.iter().find(|other| self.names.contains(*other)));
+        promise!(left.is_none(), "{name:?} is released before {left:?}, which depends on it");
+        self.names.remove(name);
+        Ok(())
+    }
+
+    fn spawn(&mut self, world: WorldId, actor: &Actor) -> Result<(), Violation> {
+        for asset in actor.assets() {
+            let uploaded =
+                self.assets.get_mut(&asset.handle()).filter(|uploaded| !uploaded.deferred);
+            promise!(uploaded.is_some(), "{actor:?} spawns before {:?} is uploaded", asset.name());
+            uploaded.into_iter().for_each(|uploaded| uploaded.users += 1);
+        }
+        let stage = self.worlds.entry(world).or_default();
+        promise!(stage.ids.insert(actor.id()), "{actor:?} spawns twice in a row");
+        let state = stage.states.get(&actor.level());
+        promise!(
+            state.is_some_and(|state| state.is_shown()),
+            "{actor:?} spawns into a level that is {state:?}"
+        );
+        if let Some(parent) = actor.parent() {
+            let parent =
+                stage.actors.get_mut(&parent).filter(|parent| parent.level == actor.level());
+            promise!(parent.is_some(), "{actor:?} spawns without its parent in its level");
+            parent.map(|parent| parent.children.insert(actor.handle()));
+        }
+        *stage.population.entry(actor.level()).or_default() += 1;
+        let spawned = Spawned {
+            id: actor.id(),
+            level: actor.level(),
+            parent: actor.parent(),
+            children: BTreeSet::new(),
+            assets: actor.assets().map(Asset::handle).collect(),
+            active: false,
+        };
+        promise!(
+            stage.actors.insert(actor.handle(), spawned).is_none(),
+            "{actor:?} has another actor's handle"
+        );
+        Ok(())
+    }
+
+    fn spawned(&mut self, world: WorldId, actor: &Actor) -> Result<&mut Spawned, Violation> {
+        let spawned = self.worlds.entry(world).or_default().actors.get_mut(&actor.handle());
+        let spawned = spawned.filter(|spawned| spawned.id == actor.id());
+        spawned.ok_or_else(|| Violation(format!("{actor:?} is in a batch, and is not spawned")))
+    }
+
+    fn despawn(&mut self, world: WorldId, actor: &Actor) -> Result<(), Violation> {
+        promise!(
+            self.spawned(world, actor)?.children.is_empty(),
+            "{actor:?} despawns before its children"
+        );
+        self.forget(world, actor.handle());
+        Ok(())
+    }
+
+    fn forget(&mut self, world: WorldId, handle: ActorHandle) {
+        self.on_reparented(world, handle, None);
+        let stage = self.worlds.entry(world).or_default();
+        let spawned = stage.actors.remove(&handle).expect("it was found");
+        stage.ids.remove(&spawned.id);
+        stage.population.entry(spawned.level).and_modify(|count| *count -= 1);
+        for asset in spawned.assets {
+            self.assets.entry(asset).and_modify(|asset| asset.users -= 1);
+        }
+    }
+
+    fn reparent(&mut self, world: WorldId, actor: &Actor) -> Result<(), Violation> {
+        self.spawned(world, actor)?;
+        let actors = &self.worlds[&world].actors;
+        promise!(
+            actor.parent().is_none_or(|parent| actors.contains_key(&parent)),
+            "{actor:?} gets a parent that is not spawned"
+        );
+        let mut above = std::iter::successors(actor.parent(), |parent| actors[parent].parent);
+        promise!(above.all(|above| above != actor.handle()), "{actor:?} is put below itself");
+        self.on_reparented(world, actor.handle(), actor.parent());
+        Ok(())
+    }
+
+    fn transfer(&mut self, world: WorldId, actor: &Actor) -> Result<(), Violation> {
+        let left = std::mem::replace(&mut self.spawned(world, actor)?.level, actor.level());
+        let stage = self.worlds.entry(world).or_default();
+        let state = stage.states.get(&actor.level());
+        promise!(
+            state > Some(&LevelState::LoadedNotVisible),
+            "{actor:?} moves to a level that is {state:?}"
+        );
+        stage.population.entry(left).and_modify(|count| *count -= 1);
+        *stage.population.entry(actor.level()).or_default() += 1;
+        Ok(())
+    }
+
+    fn switch(&mut self, world: WorldId, actor: &Actor, active: bool) -> Result<(), Violation> {
+        let was = std::mem::replace(&mut self.spawned(world, actor)?.active, active);
+        promise!(
+            was != active && actor.has_physics(),
+            "{actor:?} is switched to active = {active} for nothing"
+        );
+        Ok(())
+    }
+
+    fn level(&mut self, change: &LevelChange) -> Result<(), Violation> {
+        use LevelState::*;
+
+        let (name, to) = (change.name(), change.state());
+        let stage = self.worlds.entry(change.world()).or_default();
+        let from = stage.states.insert(change.level(), to).unwrap_or(Unloaded);
+        let allowed = matches!(
+            (from, to),
+            (Unloaded, Loading | Removed)
+                | (Loading, Unloaded | FailedToLoad | LoadedNotVisible)
+                | (FailedToLoad, Unloaded)
+                | (LoadedNotVisible, Unloaded | MakingVisible)
+                | (MakingVisible, LoadedVisible | MakingInvisible)
+                | (LoadedVisible, MakingInvisible)
+                | (MakingInvisible, MakingVisible | LoadedNotVisible)
+        );
+        promise!(allowed, "level {name:?} goes from {from} to {to}");
+        promise!(
+            change.error().is_some() == (to == FailedToLoad),
+            "level {name:?} is {to}, with the error {:?}",
+            change.error()
+        );
+        let population = stage.population.get(&change.level()).copied().unwrap_or(0);
+        promise!(
+            to > LoadedNotVisible || population == 0,
+            "level {name:?} is {to} with {population} actors spawned"
+        );
+        if to == LoadedVisible {
+            let mut roster = self.rosters.get(name).into_iter().flatten();
+            let missing = roster.find(|id| !stage.ids.contains(id) && !self.excused.contains(id));
+            promise!(missing.is_none(), "level {name:?} is visible without {missing:?}");
+        } else if to <= Unloaded {
+            stage.states.remove(&change.level());
+            stage.population.remove(&change.level());
+        }
+        Ok(())
+    }
+}
+
+impl std::fmt::Debug for Checker {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Checker").field("assets", &self.assets.len()).finish_non_exhaustive()
+    }
+}

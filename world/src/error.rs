@@ -1,0 +1,95 @@
+//! The one error type of the runtime.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// What went wrong, in a form that a program can match on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A package could not be read, or is not what it should be.
+    Load,
+    /// The engine failed an upload.
+    Upload,
+    /// No file, package, map, level, layer, volume, generator or actor goes by that name or id.
+    NotFound,
+    /// A name matches several levels.
+    Ambiguous,
+    /// The name or id is already in use.
+    Duplicate,
+    /// The handle's actor, asset or world is gone.
+    Stale,
+    /// An argument is out of range, or the call makes no sense in this state.
+    Invalid,
+    /// It does not fit under the memory cap.
+    DoesNotFit,
+    /// A later call replaced this one before it ended.
+    Superseded,
+    /// The wait ran out of time.
+    TimedOut,
+    /// A save could not be read or written.
+    Save,
+}
+
+/// An error, with a message that names the thing and the cause. Cheap to clone.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error {
+    kind: ErrorKind,
+    passing: bool,
+    message: Arc<str>,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self { kind, passing: false, message: message.to_string().into() }
+    }
+
+    /// Puts what was being done in front of the message.
+    pub(crate) fn about(self, subject: impl fmt::Display) -> Self {
+        Self { message: format!("{subject}: {}", self.message).into(), ..self }
+    }
+
+    /// Names the file, unless the message does already.
+    pub(crate) fn in_file(self, path: &std::path::Path) -> Self {
+        let path = path.display().to_string();
+        if self.message.contains(&path) && !path.is_empty() { self } else { self.about(path) }
+    }
+
+    /// What went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Whether the cause may go away by itself, as a network fault does.
+    pub fn is_passing(&self) -> bool {
+        self.passing
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {}", self.kind, self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<farfield_loader::Error> for Error {
+    fn from(error: farfield_loader::Error) -> Self {
+        let missing = error.kind() == farfield_loader::ErrorKind::NotFound;
+        let kind = if missing { ErrorKind::NotFound } else { ErrorKind::Load };
+        Self { passing: error.is_passing(), ..Self::new(kind, error) }
+    }
+}
+
+impl From<farfield_streaming::Error> for Error {
+    fn from(error: farfield_streaming::Error) -> Self {
+        Self::new(ErrorKind::Invalid, error)
+    }
+}

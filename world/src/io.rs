@@ -1,0 +1,131 @@
+//! The runtime's line to the loader: what is outstanding, and whom each result is for.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use farfield_loader::{BoxError, Completion, Loader, Output, Pending, Priority, Queue, Request};
+use farfield_streaming::LevelId;
+use slotmap::{Key, KeyData, SlotMap};
+
+use crate::error::{Error, ErrorKind};
+use crate::handle::WorldId;
+use crate::residency::{AssetKey, ClaimKey};
+
+slotmap::new_key_type! {
+    /// Work that the loader has not finished.
+    pub(crate) struct JobKey;
+}
+
+/// Completions taken from the loader at a time.
+const POLL_BATCH: usize = 64;
+
+/// Whom a result is for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Route {
+    Listing(ClaimKey),
+    Asset(AssetKey),
+    Level(WorldId, LevelId),
+    Restore(WorldId),
+    /// Whoever polls, or no one: a map being read, a save being written.
+    Caller,
+}
+
+struct Job {
+    route: Route,
+    pending: Pending,
+}
+
+pub(crate) struct Io {
+    loader: Loader,
+    queue: Queue,
+    jobs: SlotMap<JobKey, Job>,
+    polled: Vec<Completion>,
+    arrived: VecDeque<Completion>,
+}
+
+impl Io {
+    pub(crate) fn new(loader: Loader) -> Self {
+        let queue = loader.queue();
+        Self {
+            loader,
+            queue,
+            jobs: SlotMap::default(),
+            polled: Vec::new(),
+            arrived: VecDeque::new(),
+        }
+    }
+
+    pub(crate) fn loader(&self) -> &Loader {
+        &self.loader
+    }
+
+    fn start(&mut self, route: Route, submit: impl FnOnce(&Queue, u64) -> Pending) -> JobKey {
+        let queue = &self.queue;
+        self.jobs.insert_with_key(|key| Job { route, pending: submit(queue, key.data().as_ffi()) })
+    }
+
+    pub(crate) fn load(&mut self, route: Route, request: Request) -> JobKey {
+        self.start(route, |queue, tag| queue.load(tag, request))
+    }
+
+    pub(crate) fn describe(&mut self, route: Route, name: &str, priority: Priority) -> JobKey {
+        self.start(route, |queue, tag| queue.describe(tag, name, priority))
+    }
+
+    pub(crate) fn run<T: Send + 'static>(
+        &mut self,
+        route: Route,
+        priority: Priority,
+        job: impl FnOnce() -> Result<T, BoxError> + Send + 'static,
+    ) -> JobKey {
+        self.start(route, |queue, tag| queue.run(tag, priority, || job().map(boxed)))
+    }
+
+    pub(crate) fn set_priority(&self, job: JobKey, priority: Priority) {
+        if let Some(job) = self.jobs.get(job) {
+            job.pending.set_priority(priority);
+        }
+    }
+
+    /// Nothing more is delivered for the job, even if its result is already queued.
+    pub(crate) fn cancel(&mut self, job: JobKey) {
+        self.jobs.remove(job);
+    }
+
+    pub(crate) fn outstanding(&self) -> usize {
+        self.jobs.len()
+    }
+
+    pub(crate) fn next(&mut self) -> Option<(Route, Result<Output, Error>)> {
+        loop {
+            if self.arrived.is_empty() {
+                self.queue.poll(&mut self.polled, POLL_BATCH);
+                self.arrived.extend(self.polled.drain(..));
+            }
+            let completion = self.arrived.pop_front()?;
+            match self.jobs.remove(KeyData::from_ffi(completion.tag()).into()) {
+                Some(job) => {
+                    return Some((job.route, completion.into_result().map_err(Error::from)));
+                }
+                None => self.loader.discard(completion),
+            }
+        }
+    }
+
+    pub(crate) fn wait(&self, timeout: Duration) {
+        self.queue.wait(timeout);
+    }
+}
+
+pub(crate) fn boxed<T: Send + 'static>(value: T) -> Box<dyn Any + Send> {
+    Box::new(value)
+}
+
+/// The value that one of our own jobs or preparers made.
+pub(crate) fn made<T: 'static>(output: Output) -> Result<T, Error> {
+    let (Output::Prepared(_, value) | Output::Ran(value)) = output else {
+        return Err(Error::new(ErrorKind::Load, "the loader gave bytes where a value was due"));
+    };
+    Ok(*value.downcast().expect("a job's result has the type that its route expects"))
+}

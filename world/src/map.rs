@@ -1,0 +1,207 @@
+//! Reads a map on the workers, ready to be run as a world.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use farfield_loader::{BoxError, Loader, Package, Priority, Request};
+use farfield_streaming::{Config, Streamer};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::error::{Error, ErrorKind};
+use crate::format::{
+    Catalog, LEVEL_KIND, LevelData, MAP_KIND, MAP_LIST_KIND, MAPS_PACKAGE, MapData, WorldLimits,
+    map_package,
+};
+use crate::io::{Io, Route, boxed, made};
+use crate::play::Play;
+
+/// What a world needs of its archive for as long as it runs.
+pub(crate) struct Cooked {
+    pub(crate) map: MapData,
+    /// Tells one cook of the map from another.
+    pub(crate) hash: u64,
+    pub(crate) mobiles: Option<Arc<LevelData>>,
+    pub(crate) catalog: Catalog,
+    pub(crate) limits: WorldLimits,
+}
+
+/// A map that has been read and indexed. [`Runtime::add_world`](crate::Runtime::add_world) runs it.
+pub struct Map {
+    pub(crate) cooked: Arc<Cooked>,
+    pub(crate) streamer: Streamer,
+    pub(crate) play: Play,
+}
+
+impl Map {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        self.cooked.map.name()
+    }
+}
+
+impl std::fmt::Debug for Map {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Map").field("name", &self.name()).finish_non_exhaustive()
+    }
+}
+
+/// A map without its mobile actors.
+struct Parsed {
+    map: MapData,
+    streamer: Streamer,
+    hash: u64,
+}
+
+/// What is being read, with what has been.
+enum Step {
+    Catalog(Option<String>),
+    Map(Catalog),
+    Mobiles(Catalog, Box<Parsed>),
+    Assembly,
+    Ended,
+}
+
+/// A map on its way. Dropping it cancels the load.
+pub struct MapTicket {
+    io: Io,
+    step: Step,
+    config: Config,
+    limits: WorldLimits,
+}
+
+impl MapTicket {
+    pub(crate) fn new(
+        loader: Loader,
+        name: Option<&str>,
+        config: Config,
+        limits: WorldLimits,
+    ) -> Self {
+        let mut ticket = Self {
+            io: Io::new(loader),
+            step: Step::Catalog(name.map(String::from)),
+            config,
+            limits,
+        };
+        ticket.read(Request::new(MAPS_PACKAGE).kind(MAP_LIST_KIND), |package| {
+            Ok(Catalog::parse(package.bytes())?)
+        });
+        ticket
+    }
+
+    fn read<T: Send + 'static>(
+        &mut self,
+        request: Request,
+        parse: impl Fn(&Package) -> Result<T, BoxError> + Send + Sync + 'static,
+    ) {
+        let request = request.priority(Priority::URGENT).without_dependencies().own_buffer();
+        self.io.load(
+            Route::Caller,
+            request.prepare(Arc::new(move |package| parse(package).map(boxed))),
+        );
+    }
+
+    /// The map or the error, once, as soon as there is one. It never blocks.
+    pub fn poll(&mut self) -> Option<Result<Map, Error>> {
+        let (_, result) = self.io.next()?;
+        self.advance(result).transpose()
+    }
+
+    /// Blocks until the map is there, or for `timeout`.
+    pub fn wait(mut self, timeout: Duration) -> Result<Map, Error> {
+        let deadline = self.io.loader().now().saturating_add(timeout);
+        while !matches!(self.step, Step::Ended) {
+            if let Some(result) = self.poll() {
+                return result;
+            }
+            let left = deadline.saturating_sub(self.io.loader().now());
+            if left.is_zero() {
+                return Err(Error::new(
+                    ErrorKind::TimedOut,
+                    format_args!("the map did not load within {timeout:?}"),
+                ));
+            }
+            self.io.wait(left);
+        }
+        Err(Error::new(ErrorKind::Stale, "the map has been taken from this ticket already"))
+    }
+
+    fn advance(
+        &mut self,
+        result: Result<farfield_loader::Output, Error>,
+    ) -> Result<Option<Map>, Error> {
+        let limits = self.limits.clone();
+        self.step = match std::mem::replace(&mut self.step, Step::Ended) {
+            Step::Catalog(name) => {
+                let catalog: Catalog =
+                    result.and_then(made).map_err(|error| match error.kind() {
+                        ErrorKind::NotFound => Error::new(
+                            ErrorKind::NotFound,
+                            "there is no map in it; `farfield cook` makes an archive that has one",
+                        ),
+                        _ => error,
+                    })?;
+                let maps = catalog.maps();
+                let found = maps
+                    .iter()
+                    .find(|map| name.as_ref().is_none_or(|name| name == *map))
+                    .ok_or_else(|| {
+                    Error::new(
+                        ErrorKind::NotFound,
+                        format_args!(
+                            "there is no map {:?}; the maps are {maps:?}",
+                            name.unwrap_or_default()
+                        ),
+                    )
+                })?;
+                let config = self.config.clone();
+                self.read(Request::new(map_package(found)).kind(MAP_KIND), move |package| {
+                    let (map, streamer) = MapData::parse(package.bytes(), &limits, config.clone())?;
+                    Ok(Parsed { map, streamer, hash: xxh3_64(package.bytes()) })
+                });
+                Step::Map(catalog)
+            }
+            Step::Map(catalog) => {
+                let parsed: Parsed = result.and_then(made)?;
+                let Some(mobiles) = parsed.map.mobiles_package() else {
+                    return Ok(Some(assemble(parsed, None, catalog, limits)));
+                };
+                let homes = parsed.map.mobile_homes().len();
+                self.read(Request::new(mobiles).kind(LEVEL_KIND), move |package| {
+                    let data = LevelData::parse(package.bytes().clone(), &limits)?;
+                    if data.mobile_roots().len() == homes {
+                        Ok(data)
+                    } else {
+                        Err("it is of another map".into())
+                    }
+                });
+                Step::Mobiles(catalog, Box::new(parsed))
+            }
+            Step::Mobiles(catalog, parsed) => {
+                let mobiles = Arc::new(result.and_then(made::<LevelData>)?);
+                self.io.run(Route::Caller, Priority::URGENT, move || {
+                    Ok(assemble(*parsed, Some(mobiles), catalog, limits))
+                });
+                Step::Assembly
+            }
+            Step::Assembly | Step::Ended => return result.and_then(made).map(Some),
+        };
+        Ok(None)
+    }
+}
+
+impl std::fmt::Debug for MapTicket {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("MapTicket").finish_non_exhaustive()
+    }
+}
+
+fn assemble(
+    parsed: Parsed,
+    mobiles: Option<Arc<LevelData>>,
+    catalog: Catalog,
+    limits: WorldLimits,
+) -> Map {
+    let Parsed { map, streamer, hash } = parsed;
+    let play = Play::new(&map, mobiles.as_ref());
+    Map { cooked: Arc::new(Cooked { map, hash, mobiles, catalog, limits }), streamer, play }
+}

@@ -1,0 +1,165 @@
+//! A runtime's settings.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use farfield_loader::{BoxError, Kind, Loader, Package};
+use farfield_streaming::Config;
+
+use super::Runtime;
+use crate::error::Error;
+use crate::format::{LEVEL_KIND, LevelData, WorldLimits};
+use crate::io::{Io, boxed};
+use crate::residency::{Policy, Residency};
+use crate::single::World;
+
+/// Sets up a [`Runtime`], or a [`World`] by [`open`](Self::open).
+#[must_use]
+pub struct RuntimeBuilder {
+    loader: Option<Loader>,
+    policy: Policy,
+    config: Config,
+    limits: WorldLimits,
+    upload_bytes_per_frame: u64,
+    map: Option<String>,
+}
+
+impl Default for RuntimeBuilder {
+    fn default() -> Self {
+        Self {
+            loader: None,
+            policy: Policy {
+                cap_bytes: 2 << 30,
+                dwell: Duration::from_secs(1),
+                garbage_delay: Duration::from_secs(5),
+                kinds: None,
+                preparers: Vec::new(),
+            },
+            config: Config::default(),
+            limits: WorldLimits::default(),
+            upload_bytes_per_frame: 64 << 20,
+            map: None,
+        }
+    }
+}
+
+impl RuntimeBuilder {
+    /// Uses this loader, with its workers, mounts and clock, in place of a default one. The
+    /// runtime sets its [spare limit](Loader::set_spare_limit), so give each runtime its own.
+    pub fn loader(mut self, loader: Loader) -> Self {
+        self.loader = Some(loader);
+        self
+    }
+
+    /// The most that levels and assets may take, in flight, live, cached and as garbage: 2 GiB by
+    /// default. When the wanted levels do not fit, the least urgent give way.
+    pub fn memory_cap(mut self, bytes: u64) -> Self {
+        self.policy.cap_bytes = bytes;
+        self
+    }
+
+    /// How long a level that has been given memory is safe from being displaced: 1 s by default.
+    pub fn dwell(mut self, dwell: Duration) -> Self {
+        self.policy.dwell = dwell;
+        self
+    }
+
+    /// How long what is no longer needed stays, unless its memory is: 5 s by default.
+    pub fn garbage_delay(mut self, delay: Duration) -> Self {
+        self.policy.garbage_delay = delay;
+        self
+    }
+
+    /// A frame starts no more uploads once they add up to this, and leaves the rest to the next:
+    /// 64 MiB by default. It always allows one. A flush has no limit.
+    pub fn upload_bytes_per_frame(mut self, bytes: u64) -> Self {
+        self.upload_bytes_per_frame = bytes;
+        self
+    }
+
+    /// Loads only assets of these kinds, as a server does. Others are never read, and actors come
+    /// without them.
+    pub fn only_kinds(mut self, kinds: impl IntoIterator<Item = Kind>) -> Self {
+        self.policy.kinds = Some(kinds.into_iter().collect());
+        self
+    }
+
+    /// Has the workers turn each asset of a kind into the engine's own type, which its upload then
+    /// [hands over](crate::Upload::take_prepared) in place of bytes. An error or a panic fails the
+    /// levels that need that asset.
+    pub fn preparer<T: Send + 'static>(
+        mut self,
+        kind: Kind,
+        prepare: impl Fn(&Package) -> Result<T, BoxError> + Send + Sync + 'static,
+    ) -> Self {
+        self.policy.preparers.retain(|(other, _)| *other != kind);
+        self.policy.preparers.push((kind, Arc::new(move |package| prepare(package).map(boxed))));
+        self
+    }
+
+    /// Hysteresis, look-ahead and cool-down, for every world. The default range is each map's own.
+    pub fn streaming(mut self, config: Config) -> Self {
+        self.config = config;
+        self
+    }
+
+    /// Raises or lowers the limits on maps and levels.
+    pub fn limits(mut self, limits: WorldLimits) -> Self {
+        self.limits = limits;
+        self
+    }
+
+    /// The map that [`open`](Self::open) runs, if not the archive's first.
+    pub fn map(mut self, name: impl Into<String>) -> Self {
+        self.map = Some(name.into());
+        self
+    }
+
+    /// A runtime with no world yet. Fails if a default loader's threads cannot be started.
+    pub fn build(self) -> Result<Runtime, Error> {
+        let loader = self.loader.map_or_else(|| Loader::builder().build(), Ok)?;
+        let limits = self.limits.clone();
+        let parse = move |package: &Package| {
+            Ok(Arc::new(LevelData::parse(package.bytes().clone(), &limits)?))
+        };
+        let Self { policy, config, limits, upload_bytes_per_frame, .. } =
+            Self { loader: None, ..self }.preparer(LEVEL_KIND, parse);
+        Ok(Runtime {
+            residency: Residency::new(Io::new(loader), policy),
+            worlds: Default::default(),
+            holds: Default::default(),
+            saves: Default::default(),
+            pace: Default::default(),
+            counters: Default::default(),
+            config,
+            limits,
+            now: Duration::ZERO,
+            upload_bytes_per_frame,
+            closing: false,
+        })
+    }
+
+    /// Mounts an archive and runs its map. It blocks until the map is read, but loads no level.
+    pub fn open(self, path: impl AsRef<Path>) -> Result<World, Error> {
+        let path = path.as_ref();
+        let name = self.map.clone();
+        let runtime = self.build()?;
+        runtime.loader().mount(path)?;
+        World::run(runtime, name.as_deref()).map_err(|error| error.in_file(path))
+    }
+
+    /// Like [`open`](Self::open), for what the [loader](Self::loader) has mounted already.
+    pub fn open_mounted(self) -> Result<World, Error> {
+        let name = self.map.clone();
+        World::run(self.build()?, name.as_deref())
+    }
+}
+
+impl std::fmt::Debug for RuntimeBuilder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("RuntimeBuilder")
+            .field("memory_cap", &self.policy.cap_bytes)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,129 @@
+//! Counts and sizes, for an overlay or a test.
+
+use super::Runtime;
+use crate::change::Change;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Counters {
+    pub(crate) frames: u64,
+    pub(crate) levels_loaded: u64,
+    pub(crate) levels_unloaded: u64,
+    pub(crate) levels_failed: u64,
+    actors_spawned: u64,
+    actors_despawned: u64,
+    uploads: u64,
+    releases: u64,
+    peak_bytes: u64,
+}
+
+impl Counters {
+    pub(super) fn count(&mut self, change: &Change) {
+        match change {
+            Change::Spawn(actors) => self.actors_spawned += actors.len() as u64,
+            Change::Despawn(actors) => self.actors_despawned += actors.len() as u64,
+            Change::Upload(_) => self.uploads += 1,
+            Change::Release(_) => self.releases += 1,
+            _ => {}
+        }
+    }
+}
+
+/// Where a runtime's memory is, in bytes. The maps' indices and what play has changed are not
+/// under the cap, and are not here.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Memory {
+    /// The cap.
+    pub cap_bytes: u64,
+    /// All that counts toward it: live, garbage and spare.
+    pub total_bytes: u64,
+    /// What wanted levels and holds have in flight, in memory or with the engine.
+    pub live_bytes: u64,
+    /// What nothing needs, and the collector has not yet freed.
+    pub garbage_bytes: u64,
+    /// The loader's cache and its buffers for reading.
+    pub spare_bytes: u64,
+    /// The highest total at the end of any frame.
+    pub peak_bytes: u64,
+    /// How much higher the cap would have to be for all that is wanted to fit.
+    pub shortfall_bytes: u64,
+}
+
+/// What a runtime has done since it was built, and what it has now.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Frames opened, flushes too.
+    pub frames: u64,
+    /// Times that a level finished loading.
+    pub levels_loaded: u64,
+    /// Times that a loaded level was unloaded.
+    pub levels_unloaded: u64,
+    /// Times that a level failed to load.
+    pub levels_failed: u64,
+    /// Actors sent to be spawned.
+    pub actors_spawned: u64,
+    /// Actors sent to be despawned.
+    pub actors_despawned: u64,
+    /// Uploads sent.
+    pub uploads: u64,
+    /// Releases sent.
+    pub releases: u64,
+    /// Bytes that the loader has read.
+    pub bytes_read: u64,
+    /// Reads, look-ups and jobs that the loader has yet to finish.
+    pub jobs_outstanding: usize,
+    /// Deferred uploads that the engine has yet to end.
+    pub uploads_outstanding: usize,
+    /// Its memory.
+    pub memory: Memory,
+}
+
+impl Runtime {
+    /// Its counts and sizes. Cheap enough for every frame.
+    pub fn stats(&self) -> Stats {
+        let Counters {
+            frames,
+            levels_loaded,
+            levels_unloaded,
+            levels_failed,
+            actors_spawned,
+            actors_despawned,
+            uploads,
+            releases,
+            ..
+        } = self.counters;
+        Stats {
+            frames,
+            levels_loaded,
+            levels_unloaded,
+            levels_failed,
+            actors_spawned,
+            actors_despawned,
+            uploads,
+            releases,
+            bytes_read: self.loader().counters().bytes_read(),
+            jobs_outstanding: self.residency.io.outstanding(),
+            uploads_outstanding: self.residency.unacknowledged(),
+            memory: self.memory(),
+        }
+    }
+
+    fn memory(&self) -> Memory {
+        let (bytes, spare_bytes) = (self.residency.bytes(), self.loader().ledger().spare_bytes());
+        let total_bytes = bytes.used + spare_bytes;
+        Memory {
+            cap_bytes: self.residency.cap_bytes(),
+            total_bytes,
+            live_bytes: bytes.used - bytes.garbage,
+            garbage_bytes: bytes.garbage,
+            spare_bytes,
+            peak_bytes: self.counters.peak_bytes.max(total_bytes),
+            shortfall_bytes: self.residency.shortfall_bytes(),
+        }
+    }
+
+    pub(super) fn note_peak(&mut self) {
+        self.counters.peak_bytes = self.memory().peak_bytes;
+    }
+}

@@ -1,0 +1,151 @@
+//! One step of a frame: a slice of every kind of bookkeeping, then one piece of the engine's work.
+
+use std::time::Duration;
+
+use super::Runtime;
+use super::pace::Work;
+use crate::change::Change;
+use crate::handle::WorldKey;
+use crate::io::Route;
+use crate::rank::Rank;
+use crate::residency::{Owner, Terms};
+
+/// Results taken from the loader, and claims' changes passed on, in one step.
+const SLICE: usize = 64;
+/// Claims whose reads are started in one step.
+const STARTS: usize = 8;
+
+/// What a frame may still spend.
+pub(super) struct Allowance {
+    pub(super) budget: Duration,
+    pub(super) deadline: Duration,
+    pub(super) upload_bytes: u64,
+    pub(super) flushing: bool,
+}
+
+pub(super) enum Step {
+    Change(Change),
+    /// Nothing for the engine yet, but another step may find something.
+    Worked,
+    Idle,
+}
+
+impl Runtime {
+    pub(super) fn step(&mut self, allowance: &mut Allowance, now: Duration) -> Step {
+        // What has happened is told before anything else happens, so the stream is in true order.
+        if let Some(change) = self.next_announcement() {
+            return Step::Change(change);
+        }
+        let worked = self.keep_books(allowance.flushing);
+        if let Some(change) = self.next_announcement() {
+            return Step::Change(change);
+        }
+        let Some((work, world)) = self.choose_work(allowance) else {
+            return if worked { Step::Worked } else { Step::Idle };
+        };
+
+        let now = if worked { self.loader().now() } else { now };
+        let most =
+            self.pace.batch_size(work, allowance.budget, allowance.deadline.saturating_sub(now));
+        let change = match work {
+            Work::Spawn => self.worlds[world].spawn_batch(most, &self.residency),
+            Work::Despawn => self.worlds[world].despawn_batch(most),
+            Work::TouchUp => self.worlds[world].touch_up(most),
+            Work::Upload => self.residency.advance().map(Change::Upload),
+            Work::Release => self.residency.collect_one().map(Change::Release),
+        };
+        let mut actors = 0;
+        match &change {
+            Some(Change::Spawn(batch) | Change::Despawn(batch) | Change::Update(batch)) => {
+                actors = batch.len()
+            }
+            Some(Change::Upload(upload)) => {
+                allowance.upload_bytes =
+                    allowance.upload_bytes.saturating_sub(upload.decoded_bytes())
+            }
+            _ => {}
+        }
+        // Bodies that need no switch cost time too, so they count whether or not any came out.
+        let actors = if work == Work::TouchUp && actors == 0 { most } else { actors };
+        self.pace.begin(work, actors, now);
+        change.map_or(Step::Worked, |change| {
+            self.counters.count(&change);
+            Step::Change(change)
+        })
+    }
+
+    fn next_announcement(&mut self) -> Option<Change> {
+        self.worlds.values_mut().find_map(|world| world.next_announcement())
+    }
+
+    /// Returns whether there was anything to do.
+    fn keep_books(&mut self, flushing: bool) -> bool {
+        let mut worked = false;
+        for _ in 0..SLICE {
+            let Some((route, result)) = self.residency.io.next() else { break };
+            match route {
+                Route::Listing(claim) => self.residency.on_listed(claim, result),
+                Route::Asset(asset) => self.residency.on_loaded(asset, result),
+                Route::Level(world, level) => {
+                    self.worlds[world.0].on_made(level, result, &mut self.residency)
+                }
+                Route::Restore(world) => self.worlds[world.0].on_fitted(result),
+                Route::Caller => {}
+            }
+            worked = true;
+        }
+        for _ in 0..SLICE {
+            let Some(owner) = self.residency.next_changed() else { break };
+            match owner {
+                Owner::Hold(hold) => self.on_hold_changed(hold),
+                Owner::Level(world, _) | Owner::Guest(world, _) => {
+                    self.worlds
+                        .get_mut(world.0)
+                        .into_iter()
+                        .for_each(|world| world.on_claim_changed(owner));
+                }
+            }
+            worked = true;
+        }
+
+        let mut ranks_fresh = true;
+        for world in self.worlds.values_mut() {
+            worked |= world.run_slice(&mut self.residency, &mut self.counters, flushing);
+            ranks_fresh &= world.has_fresh_ranks();
+        }
+        worked |= self.residency.judge_slice(Terms { ranks_fresh, waive_dwell: flushing });
+        worked |= (0..STARTS).take_while(|_| self.residency.start_slice()).count() > 0;
+        if self.closing {
+            self.residency.hurry_garbage();
+        }
+        worked
+    }
+
+    /// The most urgent addition, unless it is removal's turn. The key is null for work on assets.
+    fn choose_work(&mut self, allowance: &Allowance) -> Option<(Work, WorldKey)> {
+        let upload = self.residency.next_upload_rank().filter(|_| allowance.upload_bytes > 0);
+        let mut addition = upload.map(|rank| (rank, Work::Upload, WorldKey::default()));
+        let mut removal = None;
+        for (key, world) in &self.worlds {
+            let touch_up = world.has_touch_ups().then_some((Rank::FIRST, Work::TouchUp, key));
+            let own = touch_up.or_else(|| Some((world.next_spawn_rank()?, Work::Spawn, key)));
+            addition = [own, addition].into_iter().flatten().min_by_key(|(rank, ..)| *rank);
+            removal = removal.or(world.has_despawns().then_some((Work::Despawn, key)));
+        }
+        // Garbage that is in a load's way goes before actors do; otherwise it can wait for them.
+        if self.residency.has_garbage_due()
+            && (removal.is_none() || self.residency.is_under_pressure())
+        {
+            removal = Some((Work::Release, WorldKey::default()));
+        }
+        match (addition.map(|(_, work, world)| (work, world)), removal) {
+            (Some(addition), Some(removal)) => {
+                Some(if self.pace.is_removals_turn() { removal } else { addition })
+            }
+            (addition, removal) => {
+                self.pace.settle_debts();
+                addition.or(removal)
+            }
+        }
+    }
+}

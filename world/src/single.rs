@@ -1,0 +1,83 @@
+//! The shorthand for a runtime with one world.
+
+use std::ops::{Deref, DerefMut};
+use std::path::Path;
+use std::time::Duration;
+
+use crate::error::Error;
+use crate::handle::WorldId;
+use crate::runtime::{Frame, Runtime, RuntimeBuilder, Stats};
+use crate::world::{Area, WorldState};
+
+/// A running map, with a [`Runtime`] of its own. It dereferences to its [`WorldState`], which has
+/// the viewers, levels and actors.
+#[derive(Debug)]
+pub struct World {
+    runtime: Runtime,
+    id: WorldId,
+}
+
+impl World {
+    /// Runs an archive's first map, with the defaults. It blocks until the map is read, but loads
+    /// no level. An error names the file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::builder().open(path)
+    }
+
+    /// For other settings: end with [`RuntimeBuilder::open`].
+    pub fn builder() -> RuntimeBuilder {
+        Runtime::builder()
+    }
+
+    pub(crate) fn run(mut runtime: Runtime, map: Option<&str>) -> Result<Self, Error> {
+        let map = runtime.load_map(map).wait(Duration::MAX)?;
+        Ok(Self { id: runtime.add_world(map), runtime })
+    }
+
+    /// Opens a frame. See [`Runtime::frame`].
+    pub fn frame(&mut self, dt: Duration, budget: Duration) -> Frame<'_> {
+        self.runtime.frame(dt, budget)
+    }
+
+    /// Opens a frame that blocks until the area is there. See [`Runtime::flush`].
+    pub fn flush(&mut self, area: Area, timeout: Duration) -> Frame<'_> {
+        self.runtime.flush(self.id, area, timeout)
+    }
+
+    /// Opens a frame that despawns and releases everything. See [`Runtime::close`].
+    pub fn close(&mut self) -> Frame<'_> {
+        self.runtime.close()
+    }
+
+    /// Its runtime's counts and sizes.
+    pub fn stats(&self) -> Stats {
+        self.runtime.stats()
+    }
+
+    /// Its runtime.
+    pub fn runtime(&self) -> &Runtime {
+        &self.runtime
+    }
+
+    /// Its runtime, for the memory cap, holds, acknowledgements and saves. If this world is removed
+    /// from it, any later use of `self` as a world panics.
+    pub fn runtime_mut(&mut self) -> &mut Runtime {
+        &mut self.runtime
+    }
+}
+
+const REMOVED: &str = "this world was removed from its own runtime";
+
+impl Deref for World {
+    type Target = WorldState;
+
+    fn deref(&self) -> &WorldState {
+        self.runtime.world(self.id).expect(REMOVED)
+    }
+}
+
+impl DerefMut for World {
+    fn deref_mut(&mut self) -> &mut WorldState {
+        self.runtime.world_mut(self.id).expect(REMOVED)
+    }
+}

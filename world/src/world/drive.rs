@@ -1,0 +1,147 @@
+//! Takes one level through the table of states, and does what each step entails.
+
+use std::time::Duration;
+
+use farfield_streaming::{LevelId, Target};
+
+use super::detail::Detail;
+use super::states::{Content, Spawned, next_state};
+use super::{LevelState, Outcome, WorldState};
+use crate::change::{Change, LevelChange};
+use crate::residency::Residency;
+use crate::runtime::Counters;
+
+/// A level that failed for a passing reason waits this long, doubling each time up to the most.
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LONGEST_RETRY: Duration = Duration::from_secs(30);
+
+impl WorldState {
+    /// Moves a level as far toward its target as it can go without waiting.
+    pub(super) fn drive(
+        &mut self,
+        id: LevelId,
+        residency: &mut Residency,
+        counters: &mut Counters,
+    ) {
+        let decision = loop {
+            let content = self.poll_content(id, residency);
+            let mut decision = self.decide(id, content);
+            if decision.target > Target::Unloaded && !self.levels.hold_name(id) {
+                decision.target = Target::Unloaded;
+            }
+            let content =
+                if content == Content::Evicted && decision.stay { Content::Ready } else { content };
+            let level = &self.levels[id];
+            let spawned = Spawned {
+                all: !level.has_spawning_left() && !self.guests.is_awaiting(id),
+                none: self.store.last_root(id).is_none(),
+            };
+            match next_state(level.state, decision.target, content, spawned) {
+                Some(state) => self.enter(id, state, residency, counters),
+                None => break decision,
+            }
+        };
+
+        let level = &mut self.levels[id];
+        level.asked = decision.asked;
+        if let Some(claim) = level.claim {
+            residency.set_leaving(claim, decision.target <= Target::Unloaded);
+        }
+        let state = level.state;
+        self.publish(id, decision.detail);
+        self.levels.queue_spawning(id);
+        if decision.asked <= Target::Unloaded || self.outcome(id, decision.asked) == Outcome::Ready
+        {
+            self.levels.pending.remove(&id);
+        } else {
+            self.levels.pending.insert(id);
+        }
+        self.check_request(id);
+
+        let idle = decision.asked <= Target::Unloaded && self.is_quiet(id, decision.detail);
+        match state {
+            LevelState::Unloaded if idle => self.levels.remove(id),
+            // A level of the map keeps its record, which is what remembers that it was removed.
+            LevelState::Removed if !self.is_of_map(id) => self.forget_added(id),
+            _ => {}
+        }
+    }
+
+    /// Whether no other level could learn anything from this one's record.
+    fn is_quiet(&self, id: LevelId, detail: Detail) -> bool {
+        (self.stand_in_of(id).is_none() && self.detail_of(id) == 0) || detail == Detail::default()
+    }
+
+    fn enter(
+        &mut self,
+        id: LevelId,
+        state: LevelState,
+        residency: &mut Residency,
+        counters: &mut Counters,
+    ) {
+        let from = std::mem::replace(&mut self.levels[id].state, state);
+        match state {
+            LevelState::Loading => self.start_loading(id, residency),
+            LevelState::LoadedNotVisible if from == LevelState::Loading => {
+                counters.levels_loaded += 1;
+                self.levels[id].failures = 0;
+                self.invite_guests(id);
+            }
+            LevelState::FailedToLoad => {
+                counters.levels_failed += 1;
+                self.unload(id, residency);
+                self.plan_retry(id);
+            }
+            LevelState::Unloaded => {
+                counters.levels_unloaded += u64::from(from.is_loaded());
+                self.levels[id].error = None;
+                self.unload(id, residency);
+                self.dismiss_guests(id);
+            }
+            LevelState::MakingVisible => {
+                self.levels.hiding.remove(id);
+                let level = &mut self.levels[id];
+                level.cursor = 0;
+                level.arrivals = self.play.guests(&level.place).collect();
+            }
+            LevelState::MakingInvisible => self.levels.hiding.push(id),
+            LevelState::LoadedNotVisible => _ = self.levels.hiding.remove(id),
+            LevelState::LoadedVisible | LevelState::Removed => {}
+        }
+        self.bodies.on_level_changed(id);
+        self.hosting.on_level_changed();
+
+        let level = &self.levels[id];
+        let (name, error) = (level.place.name().clone(), level.error.clone());
+        self.outbox.push_back(Change::Level(LevelChange {
+            world: self.id,
+            level: id,
+            name,
+            state,
+            error,
+        }));
+    }
+
+    fn plan_retry(&mut self, id: LevelId) {
+        let level = &mut self.levels[id];
+        if level.error.as_ref().is_some_and(|error| error.is_passing()) {
+            let delay = (FIRST_RETRY * 2_u32.pow(level.failures.min(8))).min(LONGEST_RETRY);
+            level.failures += 1;
+            self.levels.retries.insert((self.now.saturating_add(delay), id));
+        }
+    }
+
+    pub(super) fn retry(&mut self, id: LevelId) {
+        if self.levels.get(id).is_some_and(|level| level.state == LevelState::FailedToLoad) {
+            self.levels[id].error = None;
+            self.levels.touch(id);
+        }
+    }
+
+    /// Tries again to load every level that has failed and is still wanted.
+    pub fn retry_failed(&mut self) {
+        for id in self.levels.pending.clone() {
+            self.retry(id);
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! Assets for loose actors. Each has a claim of its own while its level is loaded, so it can move
+//! to another level, or outlast the one that it was cooked in, without being spawned again.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use farfield_streaming::LevelId;
+
+use super::WorldState;
+use super::added::copy_actors;
+use crate::actors::Body;
+use crate::change::Notice;
+use crate::collections::WorkList;
+use crate::data::ActorId;
+use crate::error::{Error, ErrorKind};
+use crate::format::{LevelData, template_package};
+use crate::play::{Loose, Record};
+use crate::residency::{ClaimKey, Need, Owner, Residency, Status};
+
+struct Guest {
+    claim: ClaimKey,
+    /// What the claim was made for.
+    loose: Loose,
+}
+
+impl Guest {
+    fn is_for(&self, loose: &Loose) -> bool {
+        Arc::ptr_eq(&self.loose.data, &loose.data) && self.loose.template == loose.template
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Guests {
+    claims: BTreeMap<ActorId, Guest>,
+    /// Actors whose claims may not match their records or their levels' states.
+    unsynced: WorkList<ActorId>,
+    /// Guests that a level must wait for before it is visible.
+    awaited: BTreeSet<(LevelId, ActorId)>,
+}
+
+impl Guests {
+    pub(super) fn wake(&mut self, id: ActorId) {
+        self.unsynced.push(id);
+    }
+
+    pub(super) fn wake_if_known(&mut self, id: ActorId) {
+        if self.claims.contains_key(&id) {
+            self.wake(id);
+        }
+    }
+
+    pub(super) fn is_synced(&self) -> bool {
+        self.unsynced.is_empty()
+    }
+
+    pub(super) fn is_awaiting(&self, level: LevelId) -> bool {
+        self.awaited
+            .range((level, ActorId::from_bits(0))..)
+            .next()
+            .is_some_and(|(of, _)| *of == level)
+    }
+
+    pub(super) fn is_ready(&self, id: ActorId, loose: &Loose, residency: &Residency) -> bool {
+        let guest = self.claims.get(&id).filter(|guest| guest.is_for(loose));
+        loose.template.is_none()
+            && guest.is_some_and(|guest| residency.status(guest.claim) == Status::Ready)
+    }
+
+    /// Has every claim looked at again, as the records have all been replaced.
+    pub(super) fn reset(&mut self) {
+        self.awaited.clear();
+        self.unsynced.extend(self.claims.keys().copied());
+    }
+}
+
+impl WorldState {
+    /// The loaded level that a loose actor belongs to.
+    fn loaded_host(&self, record: &Record) -> Option<LevelId> {
+        record.loose.as_ref()?;
+        self.levels.holder(&record.place).filter(|&host| self.levels[host].state.is_loaded())
+    }
+
+    /// The one way to change where an actor belongs, its parent, or whether it exists.
+    pub(super) fn set_record(&mut self, id: ActorId, record: Option<Record>) {
+        let host = record.as_ref().and_then(|record| self.loaded_host(record));
+        let old = self.play.put(id, record.map(Arc::new));
+        if let Some(left) = old.and_then(|old| self.loaded_host(&old))
+            && self.guests.awaited.remove(&(left, id))
+        {
+            self.levels.touch(left);
+        }
+        self.guests.awaited.extend(host.map(|host| (host, id)));
+        self.guests.wake(id);
+    }
+
+    /// Takes a level's mobile actor, and all below it, into the world's own keeping.
+    pub(super) fn adopt(&mut self, body: &Body, root: u32) {
+        // A copy, so that the level's bytes can go when the level does.
+        let defs: Vec<_> = (root..body.data.actor(root).subtree_end())
+            .map(|index| body.data.actor(index).to_def())
+            .collect();
+        let data =
+            Arc::new(Loose::level_of(&defs).expect("these actors were read from a valid level"));
+        for (id, adopted) in Record::adopt(&data, 0, &body.place) {
+            let record = match self.play.get(id) {
+                Some(known) if known.destroyed || known.loose.is_some() => continue,
+                Some(known) => Record { loose: adopted.loose, ..Record::clone(known) },
+                None => adopted,
+            };
+            self.set_record(id, Some(record));
+        }
+    }
+
+    pub(super) fn invite_guests(&mut self, level: LevelId) {
+        for id in self.play.guests(&self.levels[level].place) {
+            self.guests.awaited.insert((level, id));
+            self.guests.wake(id);
+        }
+    }
+
+    pub(super) fn dismiss_guests(&mut self, level: LevelId) {
+        for id in self.play.guests(&self.levels[level].place) {
+            self.guests.awaited.remove(&(level, id));
+            self.guests.wake_if_known(id);
+        }
+    }
+
+    /// Brings up to `most` guests' claims into line. Returns whether there were any.
+    pub(super) fn sync_guests(&mut self, most: usize, residency: &mut Residency) -> bool {
+        let worked = !self.guests.is_synced();
+        for _ in 0..most {
+            let Some(id) = self.guests.unsynced.pop() else { break };
+            self.sync_guest(id, residency);
+        }
+        worked
+    }
+
+    fn sync_guest(&mut self, id: ActorId, residency: &mut Residency) {
+        let spawned = self.store.spawned(id);
+        let record = self.play.get(id).cloned();
+        let host = record.as_ref().and_then(|record| self.loaded_host(record));
+        if let Some(slot) = spawned {
+            // Whatever has become of its record, the engine's actor needs the assets that it has.
+            let live = &self.store[slot];
+            if !self.guests.claims.contains_key(&id) && live.body.is_loose {
+                let loose = Loose {
+                    data: live.body.data.clone(),
+                    index: live.index,
+                    parent: None,
+                    template: None,
+                    adopted: false,
+                };
+                self.claim_for(id, loose, live.level, residency);
+            }
+            // If it is to be despawned, its new level waits until it is back.
+            return host
+                .filter(|_| self.store.alive(id).is_some())
+                .into_iter()
+                .for_each(|host| self.stop_awaiting(host, id));
+        }
+        let (Some(host), Some(loose)) =
+            (host, record.as_ref().and_then(|record| record.loose.as_ref()))
+        else {
+            return self
+                .guests
+                .claims
+                .remove(&id)
+                .into_iter()
+                .for_each(|guest| residency.give_up(guest.claim));
+        };
+        if !self.guests.claims.get(&id).is_some_and(|guest| guest.is_for(loose)) {
+            self.claim_for(id, loose.clone(), host, residency);
+        }
+
+        let outcome = match (residency.status(self.guests.claims[&id].claim), &loose.template) {
+            (Status::Pending(_), _) => return,
+            (Status::Failed(error), _) => Err(error),
+            (Status::Ready, Some(template)) => {
+                match self.expand_template(id, template, residency) {
+                    Ok(()) => return,
+                    failed => failed,
+                }
+            }
+            (Status::Ready, None) if self.levels[host].state.is_shown() => {
+                self.levels[host].arrivals.push_back(id);
+                self.levels.queue_spawning(host);
+                Ok(())
+            }
+            // One that does not fit holds nothing up, and spawns when it does.
+            _ => Ok(()),
+        };
+        if let Err(error) = outcome {
+            self.guests
+                .claims
+                .remove(&id)
+                .into_iter()
+                .for_each(|guest| residency.give_up(guest.claim));
+            self.guests.unsynced.remove(id);
+            self.notify(Notice::ActorFailed { actor: id, error });
+        }
+        self.stop_awaiting(host, id);
+    }
+
+    fn stop_awaiting(&mut self, host: LevelId, id: ActorId) {
+        if self.guests.awaited.remove(&(host, id)) {
+            self.levels.touch(host);
+        }
+    }
+
+    /// Makes the new claim before giving up the old, so that what they share stays.
+    fn claim_for(&mut self, id: ActorId, loose: Loose, host: LevelId, residency: &mut Residency) {
+        let need = Need {
+            owner: Owner::Guest(self.id, id),
+            ranks: self.levels[host].ranks,
+            extra_bytes: 0,
+        };
+        let template = loose.template.as_deref().map(template_package);
+        let claim = residency.claim(need, loose.asset_names().chain(template.as_deref()));
+        if let Some(old) = self.guests.claims.insert(id, Guest { claim, loose }) {
+            residency.give_up(old.claim);
+        }
+    }
+
+    /// Puts a template's actors below the one that was spawned from it.
+    fn expand_template(
+        &mut self,
+        root: ActorId,
+        template: &str,
+        residency: &Residency,
+    ) -> Result<(), Error> {
+        let data: Arc<LevelData> = residency.level_data(&template_package(template))?;
+        let mut record = Record::clone(self.play.get(root).expect("it is being synced"));
+        let mut parts = Vec::new();
+        for mut def in copy_actors(&data, |id| id.in_spawn(root)) {
+            def.parent = def.parent.or(Some(root));
+            def.bounds = None;
+            let id = def.id;
+            parts.push((id, Loose::copy(def).map_err(|error| Error::new(ErrorKind::Load, error))?));
+        }
+        for (id, loose) in parts {
+            self.set_record(id, Some(Record::spawned(&record.place, loose)));
+        }
+        if let Some(loose) = &mut record.loose {
+            loose.template = None;
+        }
+        self.set_record(root, Some(record));
+        Ok(())
+    }
+}
+
+impl ActorId {
+    /// The id that this actor of a template has below `root`, which was
+    /// [spawned from it](WorldState::spawn_from).
+    #[must_use]
+    pub fn in_spawn(self, root: ActorId) -> Self {
+        self.distinguished(&root.to_bits().to_le_bytes())
+    }
+}

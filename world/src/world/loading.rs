@@ -1,0 +1,176 @@
+//! Gets a level its content: claims its packages and, for an added level, has its actors made.
+
+use std::sync::Arc;
+
+use farfield_loader::Output;
+use farfield_streaming::LevelId;
+
+use super::states::Content;
+use super::{AddedContent, LevelState, WorldState};
+use crate::actors::{ACTOR_OVERHEAD_BYTES, Body};
+use crate::change::{Asset, Notice};
+use crate::error::Error;
+use crate::format::LevelData;
+use crate::io::made;
+use crate::residency::{ClaimKey, Need, Owner, Residency, Status};
+
+/// The engine's handles for these of a level's assets, as a [`Body`] keeps them.
+pub(super) fn bind(
+    data: &LevelData,
+    indices: impl Iterator<Item = u32>,
+    residency: &Residency,
+) -> Result<Vec<(u32, Asset)>, Error> {
+    let mut assets = Vec::with_capacity(indices.size_hint().0);
+    for index in indices {
+        assets.extend(residency.actors_asset(data.asset_name(index))?.map(|asset| (index, asset)));
+    }
+    assets.sort_unstable_by_key(|(index, _)| *index);
+    Ok(assets)
+}
+
+/// What a level made at run time costs beside its assets.
+fn made_bytes(data: &LevelData) -> u64 {
+    data.bytes().len() as u64 + u64::from(data.len()) * ACTOR_OVERHEAD_BYTES
+}
+
+impl WorldState {
+    /// The package that a level is read from, or is an instance of.
+    fn package_of(&self, id: LevelId) -> Option<String> {
+        match self.added.get(id).map(|added| &added.content) {
+            None => Some(self.map().level_package(id)),
+            Some(AddedContent::Instance { source, .. }) => Some(self.source_package(source)),
+            Some(AddedContent::Generated { .. }) => None,
+        }
+    }
+
+    fn need(&self, id: LevelId, extra_bytes: u64) -> Need {
+        Need { owner: Owner::Level(self.id, id), ranks: self.levels[id].ranks, extra_bytes }
+    }
+
+    pub(super) fn start_loading(&mut self, id: LevelId, residency: &mut Residency) {
+        self.levels[id].ranks = self.ranks_of(id);
+        let Some(package) = self.package_of(id) else {
+            return self.start_making(id, None, residency);
+        };
+        let actors = if self.is_of_map(id) { self.map().actor_count(id) } else { 0 };
+        let need = self.need(id, u64::from(actors) * ACTOR_OVERHEAD_BYTES);
+        self.levels[id].claim = Some(residency.claim(need, [package.as_str()].into_iter()));
+    }
+
+    /// Takes the result of the job that makes an added level's actors.
+    pub(crate) fn on_made(
+        &mut self,
+        id: LevelId,
+        result: Result<Output, Error>,
+        residency: &mut Residency,
+    ) {
+        self.levels.touch(id);
+        self.levels[id].job = None;
+        let data = match result.and_then(made::<LevelData>) {
+            Ok(data) => Arc::new(data),
+            Err(error) => return self.fail(id, error),
+        };
+        if self.levels[id].claim.is_none() {
+            let names = (0..data.asset_count()).map(|index| data.asset_name(index));
+            self.levels[id].claim = Some(residency.claim(self.need(id, made_bytes(&data)), names));
+        }
+        self.levels[id].made = Some(data);
+    }
+
+    pub(super) fn fail(&mut self, id: LevelId, error: Error) {
+        let level = &mut self.levels[id];
+        level.error = Some(error.about(format_args!("level {:?}", level.place.name())));
+    }
+
+    /// Moves the level's loading on, and says how it stands.
+    pub(super) fn poll_content(&mut self, id: LevelId, residency: &mut Residency) -> Content {
+        let level = &mut self.levels[id];
+        let Some(claim) = level.claim.filter(|_| level.error.is_none()) else {
+            return if level.error.is_some() { Content::Failed } else { Content::Absent };
+        };
+        let status = residency.status(claim);
+        let was_short = std::mem::replace(&mut level.short, status == Status::Short);
+        let result = match status {
+            Status::Evicted => return Content::Evicted,
+            Status::Ready if level.state != LevelState::Loading => return Content::Ready,
+            Status::Ready => self.finish_loading(id, claim, residency),
+            Status::Failed(error) => Err(error),
+            Status::Pending(fraction) => {
+                level.loaded_fraction = fraction;
+                Ok(Content::Absent)
+            }
+            Status::Short => {
+                // Nothing is kept for a level that the cap has refused. It can be made again.
+                level.made = None;
+                if !was_short {
+                    let within_inner_radius = level.ranks.keep.is_essential();
+                    let shortfall_bytes = residency.shortfall_bytes();
+                    self.notify(Notice::DoesNotFit {
+                        level: id,
+                        shortfall_bytes,
+                        within_inner_radius,
+                    });
+                }
+                Ok(Content::Absent)
+            }
+        };
+        result.unwrap_or_else(|error| {
+            self.fail(id, error);
+            Content::Failed
+        })
+    }
+
+    fn finish_loading(
+        &mut self,
+        id: LevelId,
+        claim: ClaimKey,
+        residency: &mut Residency,
+    ) -> Result<Content, Error> {
+        let cooked =
+            self.package_of(id).map(|package| residency.level_data(&package)).transpose()?;
+        let data = match (self.levels[id].made.take(), cooked) {
+            (Some(made), _) => {
+                residency.set_extra_bytes(claim, made_bytes(&made));
+                self.report_orphans(id, &made);
+                made
+            }
+            (None, Some(cooked)) if self.is_of_map(id) => cooked,
+            (None, source) => {
+                if self.levels[id].job.is_none() {
+                    self.start_making(id, source, residency);
+                }
+                return Ok(if self.levels[id].error.is_some() {
+                    Content::Failed
+                } else {
+                    Content::Absent
+                });
+            }
+        };
+        let level = &mut self.levels[id];
+        let assets = bind(&data, 0..data.asset_count(), residency)?;
+        level.body =
+            Some(Arc::new(Body { data, assets, place: level.place.clone(), is_loose: false }));
+        Ok(Content::Ready)
+    }
+
+    /// A restore checks the map's actors. An added level's are known only once it is made.
+    fn report_orphans(&mut self, id: LevelId, data: &LevelData) {
+        let changed = self.play.natives(&self.levels[id].place);
+        let actors: Vec<_> = changed.filter(|&actor| data.find(actor).is_none()).collect();
+        if !actors.is_empty() {
+            self.notify(Notice::Orphans { level: id, actors });
+        }
+    }
+
+    pub(super) fn unload(&mut self, id: LevelId, residency: &mut Residency) {
+        let level = &mut self.levels[id];
+        (level.body, level.made, level.short, level.loaded_fraction) = (None, None, false, 0.0);
+        level.arrivals.clear();
+        if let Some(job) = level.job.take() {
+            residency.io.cancel(job);
+        }
+        if let Some(claim) = level.claim.take() {
+            residency.give_up(claim);
+        }
+    }
+}

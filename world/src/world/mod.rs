@@ -1,0 +1,175 @@
+//! One running map. Game code's calls only record what it wants; the runtime's frames carry it
+//! out, a slice at a time.
+
+mod added;
+mod detail;
+mod drive;
+mod edits;
+mod guests;
+mod hosting;
+mod level;
+mod loading;
+mod origin;
+mod persistence;
+mod physics;
+mod queries;
+mod readiness;
+mod report;
+mod requests;
+mod rules;
+mod spawning;
+mod states;
+mod tick;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use farfield_streaming::{LevelId, Streamer};
+
+pub(crate) use self::added::Content as AddedContent;
+pub use self::added::{AddedLevel, Generator};
+pub(crate) use self::readiness::Outcome;
+pub use self::readiness::{Area, Readiness, WhenBehind};
+pub use self::report::Report;
+pub use self::requests::LevelRequest;
+pub use self::states::LevelState;
+use crate::actors::Store;
+use crate::change::{Change, Notice};
+use crate::collections::WorkList;
+use crate::data::{ActorId, Settings};
+use crate::format::MapData;
+use crate::handle::{ActorSlot, WorldId};
+use crate::map::{Cooked, Map};
+use crate::play::Play;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Phase {
+    Open,
+    Closing,
+    Closed,
+}
+
+/// What the runtime last found about memory, which bears on readiness.
+#[derive(Clone, Copy, Default)]
+struct Pressure {
+    shortfall_bytes: u64,
+    /// A level that did not fit may be about to.
+    judging: bool,
+}
+
+/// The state of one world: its viewers, levels and actors, and all that game code does to them.
+///
+/// A [`World`](crate::World) dereferences to it; a [`Runtime`](crate::Runtime) or an open
+/// [`Frame`](crate::Frame) lends it by [`WorldId`]. No call blocks or reads a file. What a call
+/// asks for reaches the engine through the change stream.
+pub struct WorldState {
+    id: WorldId,
+    cooked: Arc<Cooked>,
+    streamer: Streamer,
+    phase: Phase,
+    now: Duration,
+    pressure: Pressure,
+    /// Changes that need no work but telling, in order. They go before any other.
+    outbox: VecDeque<Change>,
+    told_no_viewers: bool,
+    when_behind: WhenBehind,
+    behind: bool,
+
+    levels: level::Levels,
+    added: added::Added,
+    requests: requests::Requests,
+    origin: origin::Origin,
+
+    store: Store,
+    play: Play,
+    guests: guests::Guests,
+    hosting: hosting::Hosting,
+    bodies: physics::Bodies,
+    restore: Option<persistence::Restore>,
+    /// The roots of subtrees to despawn while their levels stay.
+    doomed: VecDeque<ActorSlot>,
+    /// Actors that game code has changed, and the engine has not heard.
+    updated: WorkList<ActorSlot>,
+    current_level: LevelId,
+    ids_made: u64,
+}
+
+impl WorldState {
+    /// The level that holds the map's settings and is always loaded.
+    pub const PERSISTENT: LevelId = LevelId::from_index(0);
+
+    pub(crate) fn new(id: WorldId, map: Map, now: Duration) -> Self {
+        Self {
+            id,
+            cooked: map.cooked,
+            streamer: map.streamer,
+            phase: Phase::Open,
+            now,
+            pressure: Pressure::default(),
+            outbox: VecDeque::new(),
+            told_no_viewers: false,
+            when_behind: WhenBehind::default(),
+            behind: false,
+            levels: level::Levels::default(),
+            added: added::Added::default(),
+            requests: requests::Requests::default(),
+            origin: origin::Origin::default(),
+            store: Store::default(),
+            play: map.play,
+            guests: guests::Guests::default(),
+            hosting: hosting::Hosting::default(),
+            bodies: physics::Bodies::default(),
+            restore: None,
+            doomed: VecDeque::new(),
+            updated: WorkList::default(),
+            current_level: Self::PERSISTENT,
+            ids_made: 0,
+        }
+    }
+
+    /// Which world of its runtime this is.
+    pub fn id(&self) -> WorldId {
+        self.id
+    }
+
+    /// The name of its map.
+    pub fn map_name(&self) -> &str {
+        self.map().name()
+    }
+
+    /// The persistent level's settings. Those of any other level are ignored.
+    pub fn settings(&self) -> &Settings {
+        self.map().settings()
+    }
+
+    /// The levels' bounds, rules and targets, and the viewers, to read.
+    pub fn streamer(&self) -> &Streamer {
+        &self.streamer
+    }
+
+    /// Whether it has been closed and has despawned everything.
+    pub fn is_closed(&self) -> bool {
+        self.phase == Phase::Closed
+    }
+
+    fn map(&self) -> &MapData {
+        &self.cooked.map
+    }
+
+    fn notify(&mut self, notice: Notice) {
+        self.outbox.push_back(Change::Notice(self.id, notice));
+    }
+
+    /// An id that no actor of this world has had, also across saves.
+    pub fn new_actor_id(&mut self) -> ActorId {
+        self.ids_made = self.ids_made.wrapping_add(1);
+        ActorId::from_key("@spawned").distinguished(&self.ids_made.to_le_bytes())
+    }
+}
+
+impl std::fmt::Debug for WorldState {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("WorldState").field("map", &self.map_name()).finish_non_exhaustive()
+    }
+}

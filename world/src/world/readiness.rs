@@ -1,0 +1,276 @@
+//! Whether a place is there yet, and whether streaming keeps up.
+
+use farfield_streaming::{LevelId, Target, ViewerId};
+
+use super::{LevelState, WorldState};
+use crate::change::Notice;
+use crate::error::Error;
+
+/// The share of a level's progress that loading is; spawning is the rest.
+const LOADING_SHARE: f32 = 0.7;
+/// Levels that one frame's check for lateness looks at.
+const MOST_CHECKED: usize = 512;
+
+/// The part of a world to wait for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Area {
+    /// Every level that is wanted.
+    All,
+    /// What one viewer needs where it stands, with the always-loaded and requested levels. For a
+    /// [preload](WorldState::preload), loaded is enough.
+    Viewer(ViewerId),
+    /// The levels within a radius, in metres, of a position, that a viewer there would need, with
+    /// the always-loaded and requested ones. It stays pending unless a viewer does ask for them.
+    Around([f64; 3], f64),
+    /// One level, visible unless it is only asked to be loaded.
+    Level(LevelId),
+    /// What makes a [flush due](WorldState::is_flush_due).
+    Blocking,
+}
+
+/// How it stands with an area. It is pending while any of its levels is still on its way.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Readiness {
+    /// Every actor of it is spawned.
+    Ready,
+    /// How far it has come, from 0 to below 1.
+    Pending(f32),
+    /// A level failed to load, or the area is not valid.
+    Failed(Error),
+    /// Some of it does not fit under the memory cap.
+    #[non_exhaustive]
+    DoesNotFit {
+        /// How much higher the cap would have to be for all that is wanted to fit.
+        shortfall_bytes: u64,
+    },
+}
+
+impl Readiness {
+    /// Whether it is [`Ready`](Self::Ready).
+    pub fn is_ready(&self) -> bool {
+        *self == Self::Ready
+    }
+
+    /// Whether waiting longer may change it.
+    pub fn is_pending(&self) -> bool {
+        matches!(self, Self::Pending(_))
+    }
+}
+
+/// What to do when a level that is wanted visible is within half its range and is not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WhenBehind {
+    /// Nothing.
+    #[default]
+    CarryOn,
+    /// Send [`Notice::FellBehind`], once until streaming has caught up.
+    Report,
+    /// Report it, and say that a [flush is due](WorldState::is_flush_due).
+    Block,
+}
+
+/// How it stands with one level.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Outcome {
+    Ready,
+    Pending(f32),
+    /// Nothing asks for it, so it will not come.
+    Unasked,
+    Short,
+    Failed(Error),
+}
+
+impl WorldState {
+    /// How it stands with an area, given where the viewers are now, even before the next frame.
+    /// It costs the levels of the area.
+    pub fn readiness(&self, area: Area) -> Readiness {
+        let needs = match self.needs(area) {
+            Ok(needs) => needs,
+            Err(error) => return Readiness::Failed(error),
+        };
+        let (mut done, mut failure, mut short) = (0.0, None, false);
+        let mut pending = self.restore.is_some()
+            || (matches!(area, Area::All | Area::Blocking) && self.is_stirring())
+            || (area == Area::All && (!self.doomed.is_empty() || !self.hosting.moved.is_empty()));
+        for &(id, need) in &needs {
+            let mut fraction = 1.0;
+            match self.outcome(id, need) {
+                Outcome::Ready => {}
+                Outcome::Pending(so_far) => (pending, fraction) = (true, so_far),
+                Outcome::Unasked => (pending, fraction) = (true, 0.0),
+                Outcome::Short => short = true,
+                Outcome::Failed(error) => failure = failure.or(Some(error)),
+            }
+            done += f64::from(fraction);
+        }
+        if pending || (short && !self.is_memory_settled()) {
+            return Readiness::Pending(((done / needs.len().max(1) as f64) as f32).min(0.999));
+        }
+        match failure {
+            Some(error) => Readiness::Failed(error),
+            None if short => {
+                Readiness::DoesNotFit { shortfall_bytes: self.pressure.shortfall_bytes }
+            }
+            None => Readiness::Ready,
+        }
+    }
+
+    /// The levels of an area, each with the least that it must be.
+    pub(crate) fn needs(&self, area: Area) -> Result<Vec<(LevelId, Target)>, Error> {
+        let mut needs = Vec::new();
+        let mut add = |id, target| needs.push((id, target));
+        let asked = |id| {
+            self.levels
+                .get(id)
+                .map_or(Target::Unloaded, |level| level.asked)
+                .max(self.streamer.target(id))
+        };
+        match area {
+            Area::All => self.levels.iter().for_each(|(id, level)| add(id, level.asked)),
+            Area::Viewer(viewer) => self.streamer.needed_by(viewer, &mut add)?,
+            Area::Around(position, radius) => {
+                self.streamer.needed_at(position, radius, &mut add)?
+            }
+            Area::Level(id) => {
+                self.check_level(id)?;
+                let most = self.streamer.requested(id).unwrap_or(Target::Unloaded).max(asked(id));
+                add(
+                    id,
+                    if most == Target::LoadedNotVisible { most } else { Target::LoadedVisible },
+                );
+            }
+            Area::Blocking => {
+                self.streamer.blocking_levels().for_each(|id| add(id, asked(id)));
+                self.requests.blocking_unloads().for_each(|id| add(id, Target::Unloaded));
+                if self.when_behind == WhenBehind::Block {
+                    self.late_among(usize::MAX).for_each(|id| add(id, Target::LoadedVisible));
+                }
+            }
+        }
+        if matches!(area, Area::Viewer(_) | Area::Around(..)) {
+            self.streamer.needed_always(add);
+        }
+        Ok(needs)
+    }
+
+    pub(crate) fn outcome(&self, id: LevelId, need: Target) -> Outcome {
+        if need <= Target::Unloaded {
+            return if self.requests.is_unloading(id) {
+                Outcome::Pending(0.0)
+            } else {
+                Outcome::Ready
+            };
+        }
+        let Some(level) = self.levels.get(id).filter(|level| level.asked >= need) else {
+            return if self.is_stirring() || self.is_draining() {
+                Outcome::Pending(0.0)
+            } else {
+                Outcome::Unasked
+            };
+        };
+        let unavailable = |id: LevelId| match self
+            .levels
+            .get(id)
+            .map(|level| (&level.error, level.short, level.state))
+        {
+            Some((Some(error), _, LevelState::FailedToLoad)) => {
+                Some(Outcome::Failed(error.clone()))
+            }
+            Some((_, true, _)) => Some(Outcome::Short),
+            _ => None,
+        };
+        let spawned = level
+            .body
+            .as_ref()
+            .map_or(0.0, |body| level.cursor as f32 / body.data.len().max(1) as f32);
+        match level.state {
+            _ if level.detail.replaced => Outcome::Ready,
+            state if state.is_loaded() && need == Target::LoadedNotVisible => Outcome::Ready,
+            LevelState::LoadedVisible
+                if !level.has_spawning_left() && !self.guests.is_awaiting(id) =>
+            {
+                Outcome::Ready
+            }
+            state if state.is_shown() => {
+                Outcome::Pending(LOADING_SHARE + (1.0 - LOADING_SHARE) * spawned)
+            }
+            state => {
+                let stuck = level.detail.stuck_on.filter(|_| need == Target::LoadedVisible);
+                let ended = unavailable(id)
+                    .or_else(|| unavailable(stuck?))
+                    .filter(|_| !self.levels.is_dirty(id));
+                ended.unwrap_or(Outcome::Pending(
+                    LOADING_SHARE * if state.is_loaded() { 1.0 } else { level.loaded_fraction },
+                ))
+            }
+        }
+    }
+
+    /// Whether the levels' records may lag behind what game code and the viewers ask for.
+    fn is_stirring(&self) -> bool {
+        self.is_stale() || self.levels.is_stirring()
+    }
+
+    /// Whether a level that does not fit will go on not fitting, as things are.
+    pub(super) fn is_memory_settled(&self) -> bool {
+        !self.pressure.judging
+            && self.pressure.shortfall_bytes > 0
+            && !self.is_stirring()
+            && !self.is_reranking()
+    }
+
+    /// The levels that are wanted visible, lie within half their range of a viewer that wants
+    /// them, and are not visible, as of the last frame.
+    pub fn late_levels(&self) -> impl Iterator<Item = LevelId> {
+        self.late_among(usize::MAX)
+    }
+
+    fn late_among(&self, most: usize) -> impl Iterator<Item = LevelId> {
+        self.levels.pending.iter().copied().take(most).filter(|&id| {
+            let level = &self.levels[id];
+            let missing = level.state != LevelState::LoadedVisible && !level.detail.replaced;
+            missing
+                && self.streamer.target(id) == Target::LoadedVisible
+                && self.is_within_half_range(id)
+        })
+    }
+
+    fn is_within_half_range(&self, id: LevelId) -> bool {
+        let Some(bounds) = self.streamer.bounds(id) else { return false };
+        let viewers =
+            self.streamer.viewers_of(id).filter_map(|viewer| self.streamer.viewer(viewer));
+        viewers.filter(|viewer| viewer.limit() == Target::LoadedVisible).any(|viewer| {
+            let mut position = viewer.position();
+            if self.streamer.rule(id).ignores_height() {
+                position[1] = bounds.center()[1];
+            }
+            bounds.distance_to(position)
+                <= self.streamer.range(id).unwrap_or(0.0) * viewer.range_scale() / 2.0
+        })
+    }
+
+    /// Sets what happens when streaming falls behind.
+    pub fn set_when_behind(&mut self, policy: WhenBehind) {
+        self.when_behind = policy;
+    }
+
+    /// At the end of a frame: reports lateness, if the policy asks for that.
+    pub(crate) fn check_lateness(&mut self) {
+        let watching = self.when_behind != WhenBehind::CarryOn;
+        let late = watching.then(|| self.late_among(MOST_CHECKED).next()).flatten();
+        if let (false, Some(level)) = (std::mem::replace(&mut self.behind, late.is_some()), late) {
+            self.notify(Notice::FellBehind { level });
+        }
+    }
+
+    /// Whether play should wait, as of the last frame: a blocking rule, volume or request has a
+    /// level on its way, or streaming is behind and the policy is to block. farfield never blocks
+    /// by itself. The host flushes [`Area::Blocking`], or shows a loading screen until this is false.
+    pub fn is_flush_due(&self) -> bool {
+        let needs = self.needs(Area::Blocking).unwrap_or_default();
+        needs.into_iter().any(|(id, need)| matches!(self.outcome(id, need), Outcome::Pending(_)))
+    }
+}

@@ -1,0 +1,243 @@
+//! Batches of actors for the engine: spawns, despawns and updates.
+
+use std::sync::Arc;
+
+use farfield_streaming::LevelId;
+
+use super::loading::bind;
+use super::queries::Lineage;
+use super::{LevelState, WorldState};
+use crate::actors::{Actor, Actors, Body, Fate};
+use crate::change::{Change, Notice};
+use crate::data::ActorId;
+use crate::error::{Error, ErrorKind};
+use crate::handle::ActorSlot;
+use crate::rank::Rank;
+use crate::residency::Residency;
+
+/// Actors that one batch may look at and pass over, beyond those that it spawns.
+const MOST_SKIPPED: usize = 128;
+
+impl WorldState {
+    pub(super) fn batch(&self, actors: Vec<Actor>) -> Option<Actors> {
+        (!actors.is_empty()).then_some(Actors { world: self.id, actors })
+    }
+
+    /// Whether there are actors to update, activate or deactivate. These go before any spawn.
+    pub(crate) fn has_touch_ups(&self) -> bool {
+        !self.updated.is_empty() || self.bodies.has_unsure()
+    }
+
+    pub(crate) fn touch_up(&mut self, most: usize) -> Option<Change> {
+        if self.updated.is_empty() {
+            return self.switch_bodies(most);
+        }
+        let slots: Vec<_> = std::iter::from_fn(|| self.updated.pop()).take(most).collect();
+        self.batch(slots.into_iter().map(|slot| self.view(slot)).collect()).map(Change::Update)
+    }
+
+    pub(crate) fn next_spawn_rank(&self) -> Option<Rank> {
+        self.levels.next_to_spawn().map(|(rank, _)| rank)
+    }
+
+    /// Spawns up to `most` actors of the most urgent level.
+    pub(crate) fn spawn_batch(&mut self, most: usize, residency: &Residency) -> Option<Change> {
+        let (_, id) = self.levels.next_to_spawn()?;
+        let body = self.levels[id].body.clone().expect("a level that is shown is loaded");
+        let mut actors = Vec::with_capacity(most.min(body.data.len() as usize));
+        let (mut cursor, mut skipped, mut lineage) =
+            (self.levels[id].cursor, 0, Lineage::default());
+        while actors.len() < most && skipped < MOST_SKIPPED {
+            let slot = if cursor < body.data.len() {
+                self.spawn_native(id, &body, &mut cursor)
+            } else if let Some(guest) = self.levels[id].arrivals.pop_front() {
+                self.spawn_guest(id, guest, residency)
+            } else {
+                break;
+            };
+            match slot {
+                Some(slot) => actors.push(self.view_in(slot, &mut lineage)),
+                None => skipped += 1,
+            }
+        }
+        self.levels[id].cursor = cursor;
+        if !self.levels[id].has_spawning_left() {
+            self.levels.queue_spawning(id);
+            self.levels.touch(id);
+        }
+        self.batch(actors).map(Change::Spawn)
+    }
+
+    /// Spawns the level's own actor at `cursor` if it should be, and moves the cursor on. Going
+    /// over a level again is harmless, which is how it makes up for actors that it lost.
+    fn spawn_native(
+        &mut self,
+        level: LevelId,
+        body: &Arc<Body>,
+        cursor: &mut u32,
+    ) -> Option<ActorSlot> {
+        let (index, actor) = (*cursor, body.data.actor(*cursor));
+        *cursor = actor.subtree_end();
+        if self
+            .play
+            .get(actor.id())
+            .is_some_and(|record| record.destroyed || record.loose.is_some())
+        {
+            return None;
+        }
+        if actor.flags().is_mobile() && actor.parent().is_none() {
+            self.adopt(body, index);
+            return None;
+        }
+        if let Some(slot) = self.store.spawned(actor.id()) {
+            let live = &self.store[slot];
+            if live.fate == Fate::Alive && live.level == level {
+                *cursor = index + 1;
+            } else if live.fate == Fate::Alive {
+                let why = format!("level {:?} has an actor of the same id", live.body.place.name());
+                let error = Error::new(ErrorKind::Duplicate, why);
+                self.notify(Notice::ActorFailed { actor: actor.id(), error });
+            }
+            return None;
+        }
+        let parent = match actor.parent() {
+            Some(parent) => Some(self.store.alive(body.data.actor(parent).id())?),
+            None => None,
+        };
+        *cursor = index + 1;
+        let slot = self.insert(body.clone(), index, level, parent);
+        // Its guests' turn has passed if it is being spawned again.
+        if self.levels[level].state == LevelState::LoadedVisible {
+            self.levels[level].arrivals.extend(self.play.children(actor.id()));
+        }
+        Some(slot)
+    }
+
+    fn spawn_guest(
+        &mut self,
+        level: LevelId,
+        id: ActorId,
+        residency: &Residency,
+    ) -> Option<ActorSlot> {
+        let (record, loose) = self.play.loose(id)?;
+        let here = record.place == self.levels[level].place && self.store.spawned(id).is_none();
+        if !here || !self.guests.is_ready(id, loose, residency) {
+            return None;
+        }
+        let parent = match loose.parent {
+            Some(parent) => {
+                Some(self.store.alive(parent).filter(|&slot| self.store[slot].level == level)?)
+            }
+            None => None,
+        };
+        let assets = bind(&loose.data, loose.record().assets(), residency)
+            .expect("its claim is on these very assets");
+        let body =
+            Body { data: loose.data.clone(), assets, place: record.place.clone(), is_loose: true };
+        let slot = self.insert(Arc::new(body), loose.index, level, parent);
+        self.levels[level].arrivals.extend(self.play.children(id));
+        Some(slot)
+    }
+
+    fn insert(
+        &mut self,
+        body: Arc<Body>,
+        index: u32,
+        level: LevelId,
+        parent: Option<ActorSlot>,
+    ) -> ActorSlot {
+        let has_physics = body.data.actor(index).flags().has_physics();
+        let slot = self.store.insert(body, index, level, parent);
+        if has_physics {
+            self.bodies.insert(slot);
+        }
+        slot
+    }
+
+    pub(crate) fn has_despawns(&self) -> bool {
+        !self.doomed.is_empty() || !self.levels.hiding.is_empty()
+    }
+
+    /// Despawns up to `most` actors, or first deactivates those that rest on a level that leaves.
+    pub(crate) fn despawn_batch(&mut self, most: usize) -> Option<Change> {
+        let mut actors = Vec::new();
+        while let Some(&root) = self.doomed.front().filter(|_| actors.len() < most) {
+            if !self.store.is_with_engine(root) || self.despawn_tree(root, most, &mut actors) {
+                self.doomed.pop_front();
+            }
+        }
+        if actors.is_empty() {
+            let level = self.levels.hiding.pop()?;
+            self.levels.hiding.push_front(level);
+            if self.bodies.unsettle_active_on(level, most) {
+                return self.switch_bodies(most);
+            }
+            while let Some(root) = self.store.last_root(level).filter(|_| actors.len() < most) {
+                // One that has been driven out of the level must not go with it.
+                if self.place_if_moved(self.store[root].id) {
+                    break;
+                }
+                self.despawn_tree(root, most, &mut actors);
+            }
+            if self.store.last_root(level).is_none() {
+                self.levels.hiding.remove(level);
+                self.levels.touch(level);
+            }
+        }
+        self.batch(actors).map(Change::Despawn)
+    }
+
+    /// Despawns from the leaves up until `actors` has `most`. Returns whether the root has gone.
+    fn despawn_tree(&mut self, root: ActorSlot, most: usize, actors: &mut Vec<Actor>) -> bool {
+        let (mut from, mut lineage) = (root, Lineage::default());
+        while actors.len() < most {
+            let slot = self.store.last_leaf(from);
+            actors.push(self.view_in(slot, &mut lineage));
+            self.retire(slot);
+            match self.store[slot].parent.filter(|_| slot != root) {
+                Some(parent) => from = parent,
+                None => return true,
+            }
+        }
+        false
+    }
+
+    /// Forgets an actor and all below it at once, as the engine has removed them itself.
+    pub(super) fn retire_tree(&mut self, root: ActorSlot) {
+        let slots: Vec<_> = self.store.subtree(root).collect();
+        slots.into_iter().rev().for_each(|slot| self.retire(slot));
+    }
+
+    fn retire(&mut self, slot: ActorSlot) {
+        let live = &self.store[slot];
+        let (id, level, superseded) = (live.id, live.level, live.superseded);
+        self.store.retire(slot);
+        self.bodies.remove(slot);
+        self.updated.remove(slot);
+        if self.store[slot].body.is_loose || self.play.loose(id).is_some() {
+            self.guests.wake(id);
+        }
+        if superseded {
+            self.respawn(id, level);
+        }
+    }
+
+    /// Has an actor spawned if it should be and is not. `near` is the level that last had it.
+    pub(super) fn respawn(&mut self, id: ActorId, near: LevelId) {
+        let home = self.play.get(id).and_then(|record| self.levels.holder(&record.place));
+        let level = home.unwrap_or(near);
+        let index = self.levels.get(level).and_then(|level| level.body.as_ref()?.data.find(id));
+        if let Some(index) = index {
+            self.levels[level].cursor = self.levels[level].cursor.min(index);
+            self.levels.queue_spawning(level);
+        }
+    }
+
+    /// Queues a spawned actor, and all below it, to be despawned.
+    pub(super) fn doom(&mut self, slot: ActorSlot) {
+        if self.store[slot].fate == Fate::Alive {
+            self.store.doom(slot);
+            self.doomed.push_back(slot);
+        }
+    }
+}
