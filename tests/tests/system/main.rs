@@ -1,0 +1,25 @@
+//! The whole system through its public API, in virtual time unless a test says otherwise.
+
+mod actors;
+mod added_levels;
+mod assets;
+mod checker;
+mod detail;
+mod files;
+mod memory;
+mod mobility;
+mod ordering;
+mod rules;
+mod saves;
+mod seeds;
+mod servers;
+mod streaming;
+mod waiting;
+
+/// The package of a level of the test map.
+fn package(level: &str) -> String {
+    format!("@level/map/{level}")
+}
+
+/// Far from every level of every test.
+const NOWHERE: f64 = -1e6;
