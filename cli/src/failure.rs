@@ -49,5 +49,6 @@ macro_rules! complete_errors {
 complete_errors!(
     farfield_cook::CookError,
     farfield_loader::Error,
+    farfield_world::Error,
     farfield_world::inspect::InspectError
 );

@@ -14,7 +14,7 @@ use crate::output::{Console, Lines};
 use crate::progress::Bar;
 use crate::records::ActorRecord;
 use crate::summary::{ArchiveSummary, row};
-use crate::units::{counted, size};
+use crate::units::{counted, size, some_of};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -86,8 +86,7 @@ fn parse_the_rest(inspector: &Inspector, maps: &[String], templates: &[String]) 
 }
 
 fn survey(archive: &Archive, mut records: Option<Lines>) -> Result<Summary> {
-    // Records may be going to the same terminal.
-    let _bar = records.is_none().then(|| Bar::spinner("reading"));
+    let _bar = (!records.as_ref().is_some_and(Lines::is_stream)).then(|| Bar::spinner("reading"));
     let mut failure = None;
     let summary = farfield_cook::survey(archive, |actor| {
         let Some(records) = &mut records else { return Ok(()) };
@@ -135,13 +134,5 @@ impl fmt::Display for Inspection {
             row(f, "verified", format_args!("all {} of the file", size(self.file_bytes)))?;
         }
         Ok(())
-    }
-}
-
-/// The first few names, and how many more there are.
-pub fn some_of(names: &[String]) -> String {
-    match names.split_at_checked(8) {
-        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => names.join(", "),
     }
 }

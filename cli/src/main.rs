@@ -3,7 +3,9 @@
 #![forbid(unsafe_code)]
 
 mod cook;
+mod demo;
 mod failure;
+mod fly;
 mod inspect;
 mod output;
 mod pack;
@@ -41,21 +43,27 @@ Exit status: 0 done, 1 failed, 2 wrong usage.";
 
 #[derive(Subcommand)]
 enum Command {
+    /// Generate a city, cook it and fly through it
+    Demo(demo::Args),
     /// Cook scenes into an archive of streaming levels
     Cook(cook::Args),
     /// Pack a folder of any files into an archive, for the loader alone
     Pack(pack::Args),
     /// Show what is in an archive, and check it
     Inspect(inspect::Args),
+    /// Stream a map with no engine, and measure it
+    Fly(fly::Args),
 }
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
     let console = Console::new(cli.json);
     let outcome = match cli.command {
+        Command::Demo(args) => demo::run(&args, console),
         Command::Cook(args) => cook::run(&args, console),
         Command::Pack(args) => pack::run(&args, console),
         Command::Inspect(args) => inspect::run(&args, console),
+        Command::Fly(args) => fly::run(&args, console),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -112,6 +112,11 @@ impl Lines {
         Ok(Self::to(path, Sink::Draft { file, target }))
     }
 
+    /// Whether the lines may be going to the terminal, where a bar would tear them.
+    pub fn is_stream(&self) -> bool {
+        matches!(self.writer.get_ref(), Sink::Stream(_))
+    }
+
     pub fn write(&mut self, line: &impl Serialize) -> Result {
         serde_json::to_writer(&mut self.writer, line)
             .map_err(io::Error::from)

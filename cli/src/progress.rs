@@ -26,6 +26,10 @@ impl Bar {
         Self::new(label, "[{bar:30}] {percent:>3}%")
     }
 
+    pub fn hidden() -> Self {
+        Self(ProgressBar::hidden())
+    }
+
     fn new(label: &'static str, gauge: &str) -> Self {
         let template = format!("{{prefix:>10.bold}} {gauge} {{elapsed}} {{wide_msg}}");
         let style = ProgressStyle::with_template(&template).expect("a valid template");

@@ -126,6 +126,14 @@ pub fn place(place: [f64; 3]) -> String {
     place.map(|number| ((number * 1e3).round() / 1e3 + 0.0).to_string()).join(",")
 }
 
+/// The first few names, and how many more there are.
+pub fn some_of(names: &[String]) -> String {
+    match names.split_at_checked(8) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,0 +1,91 @@
+//! Real scenes, from the folder that `FARFIELD_DATA` names.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::events::Flown;
+use crate::support::{Desk, Ran};
+
+const COMPRESSION: [&str; 2] = ["KHR_draco_mesh_compression", "EXT_meshopt_compression"];
+
+fn data() -> PathBuf {
+    std::env::var_os("FARFIELD_DATA").expect("FARFIELD_DATA names the data folder").into()
+}
+
+fn cook(desk: &Desk, scene: &Path) -> Ran {
+    desk.command("cook -o scene.pack --json").arg(scene).output().unwrap().into()
+}
+
+fn corner(bounds: &Value, key: &str) -> [f64; 3] {
+    serde_json::from_value(bounds[key].clone()).unwrap()
+}
+
+fn assert_bounds(found: &Value, expected: &Value) {
+    let (file, given) = (&expected["file"], &expected["bounds"]);
+    let (min, max) = (corner(given, "min"), corner(given, "max"));
+    let tolerance = 1e-5 * (0..3).map(|axis| max[axis] - min[axis]).fold(1.0, f64::max);
+    for axis in 0..3 {
+        let inside =
+            [corner(found, "min")[axis] - min[axis], max[axis] - corner(found, "max")[axis]];
+        let exact = expected["bounds_source"] == "vertices";
+        let fits = inside.iter().all(|&by| by >= -tolerance && (!exact || by <= tolerance));
+        assert!(fits, "{file}: {found} against {given}");
+    }
+}
+
+#[test]
+#[ignore = "needs FARFIELD_DATA"]
+fn every_scene_cooks_to_its_triangles_and_bounds_and_flies() {
+    let list = std::fs::read_to_string(data().join("expected.jsonl")).unwrap();
+    let mut cooked = 0;
+    for expected in list.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+        let (desk, file) = (Desk::new(), expected["file"].as_str().unwrap());
+        println!("{file}");
+        let ran = cook(&desk, &data().join(file));
+        let required = expected["extensionsRequired"].as_array().unwrap();
+        let compression = COMPRESSION.into_iter().find(|&name| required.contains(&name.into()));
+        if let Some(extension) = compression.filter(|_| ran.status != Some(0)) {
+            ran.failed(1, &[extension]);
+            continue;
+        }
+        let inspected = desk.json("inspect scene.pack --verify");
+        for summary in [&ran.succeeded().json(), &inspected] {
+            assert_eq!(summary["triangles"], expected["placed_triangles"], "{file}");
+            assert_bounds(&summary["bounds"], &expected);
+        }
+        let flown = Flown::new(&desk, "scene.pack", "--speed 2000");
+        assert_eq!([flown.number("levels_failed"), flown.number("shortfall_bytes")], [0, 0]);
+        let seen: std::collections::BTreeSet<_> = flown.stops.iter().flatten().collect();
+        assert_eq!(inspected["levels"], seen.len(), "{file}");
+        let actors = desk.lines("actors.jsonl");
+        let triangles: u64 = actors.iter().map(|actor| actor["triangles"].as_u64().unwrap()).sum();
+        assert_eq!(expected["placed_triangles"], triangles, "{file}");
+        cooked += 1;
+    }
+    assert!(cooked > 0);
+}
+
+#[test]
+#[ignore = "needs FARFIELD_DATA and python3"]
+fn a_two_kilometre_city_cooks_and_streams_only_what_is_near() {
+    let desk = Desk::new();
+    let mut script = Command::new("python3");
+    script.arg(data().join("../tools/make_city.py")).arg(desk.path("city")).arg("2");
+    let totals = Ran::from(script.output().unwrap()).succeeded().json();
+    let cooked = cook(&desk, &desk.path("city/city.gltf")).succeeded().json();
+    assert_eq!(cooked["triangles"], totals["triangles"]);
+
+    let flown = Flown::new(&desk, "scene.pack", "--at -900,2,-900 --at 900,2,900 --speed 1000");
+    assert_eq!([flown.number("levels_failed"), flown.number("shortfall_bytes")], [0, 0]);
+    assert!(flown.stops[0].len() * 4 < cooked["levels"].as_u64().unwrap() as usize);
+    for actor in desk.lines("actors.jsonl").iter().filter(|actor| !actor["bounds"].is_null()) {
+        let [min, max] = ["min", "max"].map(|key| corner(&actor["bounds"], key));
+        let bounds = farfield_streaming::Aabb::new(min, max);
+        for (stop, at) in flown.stops.iter().zip([-900.0, 900.0]) {
+            let near = bounds.distance_to([at, 2.0, at]) < 499.0;
+            assert!(!near || stop.contains(actor["level"].as_str().unwrap()), "{actor}");
+        }
+    }
+}
