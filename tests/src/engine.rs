@@ -12,6 +12,9 @@ use farfield::{
     Notice, WorldId,
 };
 
+/// In virtual time a frame that goes round in circles never spends its budget.
+const MOST_CHANGES: usize = 50_000;
+
 /// One thing that the engine was told, by the name of its asset, actor or level.
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs, reason = "each is the change of that name")]
@@ -94,11 +97,14 @@ impl Engine {
 
     /// Takes all of a frame's changes.
     pub fn take(&mut self, frame: &mut Frame<'_>) {
+        let mut taken = 0;
         while let Some(change) = frame.next() {
+            let tail = &self.log[self.log.len().saturating_sub(12)..];
             if let Err(violation) = self.checker.observe(&change) {
-                let tail = &self.log[self.log.len().saturating_sub(12)..];
-                panic!("{violation}\nafter {tail:#?}");
+                panic!("{violation}\nafter {tail:?}");
             }
+            taken += 1;
+            assert!(taken < MOST_CHANGES, "the frame never ends: {tail:?}");
             self.apply(&change, frame);
             if let Some(hook) = &mut self.hook {
                 hook(&change, frame, &mut self.checker);

@@ -15,7 +15,7 @@ use crate::{Engine, id};
 /// The time from one frame to the next.
 pub const FRAME: Duration = Duration::from_micros(16_667);
 /// A wait that takes more frames than this is a hang.
-const PATIENCE_FRAMES: usize = 20_000;
+const PATIENCE_FRAMES: usize = 5_000;
 
 /// Every frame is checked for the stream's promises and the cap. Dropping the rig closes the world
 /// and checks that nothing is left.
@@ -99,7 +99,8 @@ impl Rig {
         let memory = self.world.stats().memory;
         assert!(
             memory.total_bytes <= self.allowed_bytes.unwrap_or(memory.cap_bytes),
-            "over the cap: {memory:?}"
+            "over the cap: {memory:?}, {:?}",
+            self.world.runtime().loader().ledger()
         );
     }
 
@@ -135,7 +136,7 @@ impl Rig {
     /// Runs until everything is as asked, then for longer than any cool-down or garbage lasts.
     #[track_caller]
     pub fn settle(&mut self) {
-        loop {
+        for _ in 0..50 {
             self.wait(Area::All);
             let told = self.engine.log.len();
             for _ in 0..8 {
@@ -146,6 +147,7 @@ impl Rig {
                 return;
             }
         }
+        panic!("it never comes to rest: {:?}", &self.engine.log[self.engine.log.len() - 30..]);
     }
 
     /// Blocks until the area is there, for ten virtual seconds at most.

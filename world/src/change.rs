@@ -11,6 +11,7 @@ use crate::actors::Actors;
 use crate::data::ActorId;
 use crate::error::Error;
 use crate::handle::{AssetHandle, WorldId};
+use crate::io::{Exclusive, boxed};
 use crate::world::LevelState;
 
 /// One thing for the engine to do or to know. It owns its data, so the frame stays free for the
@@ -89,9 +90,11 @@ impl Asset {
 
 pub(crate) enum Payload {
     Bytes(Bytes),
-    Prepared(Box<dyn Any + Send>),
-    Taken,
+    Prepared(Exclusive<Box<dyn Any + Send>>),
 }
+
+/// What is left in place of a prepared value.
+struct Taken;
 
 /// An asset with its content. farfield keeps no copy, and does not read it again while the engine
 /// has it. The upload counts as done once the next change is taken, unless it is
@@ -125,13 +128,9 @@ impl Upload {
 
     /// Takes what its kind's [preparer](crate::RuntimeBuilder::preparer) made, if that is a `T`.
     pub fn take_prepared<T: 'static>(&mut self) -> Option<T> {
-        if !matches!(&self.payload, Payload::Prepared(value) if value.is::<T>()) {
-            return None;
-        }
-        let Payload::Prepared(value) = std::mem::replace(&mut self.payload, Payload::Taken) else {
-            return None;
-        };
-        value.downcast().ok().map(|value| *value)
+        let Payload::Prepared(value) = &mut self.payload else { return None };
+        let value = Some(value.get_mut()).filter(|value| value.is::<T>())?;
+        std::mem::replace(value, boxed(Taken)).downcast().ok().map(|value| *value)
     }
 }
 

@@ -17,7 +17,7 @@ pub enum ErrorKind {
     Ambiguous,
     /// The name or id is already in use.
     Duplicate,
-    /// The handle's actor, asset or world is gone.
+    /// The handle's actor, asset, viewer, volume, level or world is gone.
     Stale,
     /// An argument is out of range, or the call makes no sense in this state.
     Invalid,
@@ -90,6 +90,7 @@ impl From<farfield_loader::Error> for Error {
 
 impl From<farfield_streaming::Error> for Error {
     fn from(error: farfield_streaming::Error) -> Self {
-        Self::new(ErrorKind::Invalid, error)
+        let stale = error.kind() == farfield_streaming::ErrorKind::Unknown;
+        Self::new(if stale { ErrorKind::Stale } else { ErrorKind::Invalid }, error)
     }
 }

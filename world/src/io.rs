@@ -1,7 +1,7 @@
 //! The runtime's line to the loader: what is outstanding, and whom each result is for.
 
 use std::any::Any;
-use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use farfield_loader::{BoxError, Completion, Loader, Output, Pending, Priority, Queue, Request};
@@ -36,24 +36,33 @@ struct Job {
     pending: Pending,
 }
 
+/// Makes a value that can be sent one that can be shared too, by lending it only exclusively. An
+/// engine can then keep a runtime among its shared resources, whatever its preparers make.
+#[derive(Default)]
+pub(crate) struct Exclusive<T>(Mutex<T>);
+
+impl<T> Exclusive<T> {
+    pub(crate) fn new(value: T) -> Self {
+        Self(Mutex::new(value))
+    }
+
+    pub(crate) fn get_mut(&mut self) -> &mut T {
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 pub(crate) struct Io {
     loader: Loader,
     queue: Queue,
     jobs: SlotMap<JobKey, Job>,
-    polled: Vec<Completion>,
-    arrived: VecDeque<Completion>,
+    /// The oldest is last.
+    polled: Exclusive<Vec<Completion>>,
 }
 
 impl Io {
     pub(crate) fn new(loader: Loader) -> Self {
         let queue = loader.queue();
-        Self {
-            loader,
-            queue,
-            jobs: SlotMap::default(),
-            polled: Vec::new(),
-            arrived: VecDeque::new(),
-        }
+        Self { loader, queue, jobs: SlotMap::default(), polled: Exclusive::default() }
     }
 
     pub(crate) fn loader(&self) -> &Loader {
@@ -99,11 +108,12 @@ impl Io {
 
     pub(crate) fn next(&mut self) -> Option<(Route, Result<Output, Error>)> {
         loop {
-            if self.arrived.is_empty() {
-                self.queue.poll(&mut self.polled, POLL_BATCH);
-                self.arrived.extend(self.polled.drain(..));
+            let polled = self.polled.get_mut();
+            if polled.is_empty() {
+                self.queue.poll(polled, POLL_BATCH);
+                polled.reverse();
             }
-            let completion = self.arrived.pop_front()?;
+            let completion = polled.pop()?;
             match self.jobs.remove(KeyData::from_ffi(completion.tag()).into()) {
                 Some(job) => {
                     return Some((job.route, completion.into_result().map_err(Error::from)));

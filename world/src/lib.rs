@@ -47,3 +47,9 @@ pub use world::{
     AddedLevel, Area, Generator, LevelRequest, LevelState, Readiness, Report, WhenBehind,
     WorldState,
 };
+
+// Engines keep these among their shared resources, and pass changes between threads.
+const _: () = {
+    const fn shareable<T: Send + Sync>() {}
+    shareable::<(World, Change, Save, MapTicket, Promise<Restored>)>();
+};

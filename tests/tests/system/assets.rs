@@ -209,3 +209,21 @@ fn closing_within_the_budget_drains_the_stream_even_with_reads_stalled() {
     }
     rig.engine.checker.check_closed().unwrap();
 }
+
+#[test]
+fn an_upload_can_be_failed_on_the_spot_and_not_later() {
+    let mut rig = Rig::new(Blueprint::strip(2, 100).build());
+    rig.engine.hook = Some(Box::new(|change, frame, _| match change {
+        Change::Upload(upload) if upload.asset().name() == "t1.mesh" => {
+            assert!(frame.fail_upload(upload.asset().handle(), "a bad index"));
+        }
+        _ => {}
+    }));
+    rig.viewer(0.0);
+    assert!(
+        matches!(rig.wait(Area::All), Readiness::Failed(error) if error.to_string().contains("a bad index"))
+    );
+    let done = rig.world.runtime().asset("t0.mesh").unwrap().handle();
+    assert!(!rig.world.runtime_mut().fail_upload(done, "too late"));
+    assert_eq!(rig.visible(), ["t0"]);
+}

@@ -6,7 +6,7 @@ use farfield::LevelState::*;
 use farfield::build::LevelDef;
 use farfield::{Aabb, Area, Readiness};
 use farfield_tests::Event::*;
-use farfield_tests::{Blueprint, Rig, actor, tile};
+use farfield_tests::{Blueprint, Rig, actor};
 
 fn stand_in(name: &str, from: f64, to: f64, range: f64, under: &[&str]) -> LevelDef {
     let level =

@@ -3,11 +3,14 @@ use farfield_tests::random::play;
 /// `FARFIELD_SEEDS=FROM..TO` plays others.
 #[test]
 fn random_play_keeps_every_promise_and_comes_to_rest_where_a_scan_says() {
-    let seeds = std::env::var("FARFIELD_SEEDS").unwrap_or("0..60".into());
+    let seeds = std::env::var("FARFIELD_SEEDS").unwrap_or("0..100".into());
     let (from, to) = seeds.split_once("..").expect("FROM..TO");
-    for seed in from.parse::<u64>().unwrap()..to.parse().unwrap() {
-        assert!(std::panic::catch_unwind(|| play(seed, 400)).is_ok(), "seed {seed} failed");
-    }
+    let fails = |&seed: &u64| {
+        let run = std::thread::Builder::new().name(format!("seed {seed}"));
+        run.spawn(move || play(seed, 400)).unwrap().join().is_err()
+    };
+    let failed: Vec<u64> = (from.parse().unwrap()..to.parse().unwrap()).filter(fails).collect();
+    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
 }
 
 #[test]

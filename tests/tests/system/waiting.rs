@@ -185,3 +185,19 @@ fn a_preloaded_place_is_shown_in_one_frame_with_no_read() {
     rig.frame();
     assert_eq!((rig.visible().len(), rig.world.stats().bytes_read), (3, read));
 }
+
+#[test]
+fn a_detached_flush_leaves_the_world_free_between_its_changes() {
+    let mut rig = Rig::new(Blueprint::strip(2, 100).build());
+    rig.viewer(0.0);
+    rig.world.flush(Area::All, Duration::MAX).detach();
+    let mut counts = Vec::new();
+    while let Some(change) = rig.world.runtime_mut().next_change() {
+        rig.engine.checker.observe(&change).unwrap();
+        assert_eq!(rig.world.runtime().flushed(), None);
+        counts.push(rig.world.actor_count());
+    }
+    counts.dedup();
+    assert_eq!((counts, rig.world.runtime().flushed()), (vec![0, 1, 2], Some(Flushed::Ready)));
+    assert!(rig.world.runtime_mut().next_change().is_none());
+}

@@ -119,7 +119,19 @@ impl Actor {
     /// For an engine with a hierarchy: its transform to its parent, or for a root to the
     /// [origin](crate::WorldState::origin), as a column-major matrix.
     pub fn local_matrix(&self) -> [f32; 16] {
-        self.transform().to_matrix_f32(if self.parent.is_some() { [0.0; 3] } else { self.origin })
+        self.transform().to_matrix_f32(self.local_origin())
+    }
+
+    /// The same as a translation, a rotation `[x, y, z, w]` and a scale. Any shear is lost.
+    pub fn local_trs(&self) -> ([f32; 3], [f32; 4], [f32; 3]) {
+        let (origin, (translation, rotation, scale)) =
+            (self.local_origin(), self.transform().to_trs());
+        let translation = std::array::from_fn(|axis| (translation[axis] - origin[axis]) as f32);
+        (translation, rotation.map(|part| part as f32), scale.map(|part| part as f32))
+    }
+
+    fn local_origin(&self) -> [f64; 3] {
+        if self.parent.is_some() { [0.0; 3] } else { self.origin }
     }
 
     /// For an engine with none: its transform to the origin, as a column-major matrix.

@@ -10,7 +10,7 @@ use crate::change::Asset;
 use crate::error::{Error, ErrorKind};
 use crate::format::{LEVEL_KIND, LevelData};
 use crate::handle::{AssetHandle, UploadKey};
-use crate::io::JobKey;
+use crate::io::{Exclusive, JobKey};
 use crate::rank::Rank;
 
 slotmap::new_key_type! {
@@ -27,7 +27,7 @@ pub(super) enum State {
     Absent,
     Loading(JobKey, Rank),
     Arrived(Bytes),
-    Prepared(Box<dyn Any + Send>),
+    Prepared(Exclusive<Box<dyn Any + Send>>),
     /// Handed to the engine, which will say later how it went.
     Deferred,
     /// The engine has it, and we keep no bytes.

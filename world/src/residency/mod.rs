@@ -156,7 +156,7 @@ impl Residency {
     /// collected passes into that cache, so the two are one line, and the cache is its old end.
     pub(crate) fn share_spare_memory(&mut self) {
         let taken = self.bytes.reserved.saturating_add(self.bytes.garbage);
-        let spare = self.policy.cap_bytes.saturating_sub(taken).max(self.bytes.staging);
+        let spare = self.policy.cap_bytes.saturating_sub(taken);
         if self.spare_limit.replace(spare) != Some(spare) {
             self.io.loader().set_spare_limit(spare);
         }

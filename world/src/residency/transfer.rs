@@ -12,7 +12,7 @@ use crate::change::{Payload, Upload};
 use crate::error::{Error, ErrorKind};
 use crate::format::LEVEL_KIND;
 use crate::handle::AssetHandle;
-use crate::io::{Route, made};
+use crate::io::{Exclusive, Route, made};
 use crate::rank::Rank;
 
 /// Assets visited in one slice of a frame.
@@ -113,7 +113,7 @@ impl Residency {
         let is_level = self.assets[key].entry.kind() == LEVEL_KIND;
         let state = result.and_then(|output| match output {
             output if is_level => made(output).map(State::Level),
-            Output::Prepared(_, value) => Ok(State::Prepared(value)),
+            Output::Prepared(_, value) => Ok(State::Prepared(Exclusive::new(value))),
             Output::Loaded(package) => Ok(State::Arrived(package.bytes().clone())),
             _ => unreachable!("a load is answered with a package"),
         });
@@ -213,7 +213,10 @@ impl Residency {
     pub(crate) fn acknowledge(&mut self, handle: AssetHandle, failure: Option<String>) -> bool {
         let Some(&key) = self.uploads.get(handle.0) else { return false };
         let slot = &self.assets[key];
-        if !matches!(slot.state, State::Deferred) {
+        let just_taken = failure.is_some() && self.last_upload == Some(handle.0);
+        if !(matches!(slot.state, State::Deferred)
+            || (just_taken && matches!(slot.state, State::Uploaded)))
+        {
             return false;
         }
         let Some(cause) = failure else {

@@ -27,8 +27,8 @@ impl Runtime {
         self.residency.acknowledge(upload, None)
     }
 
-    /// Fails a deferred upload, and with it the levels that need it. The asset is still released.
-    /// Returns false, and does nothing, if it has been already.
+    /// Fails the upload just taken or a deferred one, and with it the levels that need it. The asset
+    /// is still released. Returns false, and does nothing, for any other.
     pub fn fail_upload(&mut self, upload: AssetHandle, cause: impl std::fmt::Display) -> bool {
         self.residency.acknowledge(upload, Some(cause.to_string()))
     }

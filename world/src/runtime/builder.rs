@@ -131,6 +131,8 @@ impl RuntimeBuilder {
             holds: Default::default(),
             saves: Default::default(),
             pace: Default::default(),
+            allowance: None,
+            flush: None,
             counters: Default::default(),
             config,
             limits,

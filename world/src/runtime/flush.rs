@@ -66,7 +66,7 @@ pub(super) struct Flush {
 
 impl Runtime {
     /// Opens a frame with no budget, whose [`next`](Frame::next) waits for I/O until the area is no
-    /// longer pending, or for `timeout`. Then [`Frame::flushed`] says how it ended. No game time
+    /// longer pending, or for `timeout`. Then [`flushed`](Self::flushed) says how it ended. No game time
     /// passes.
     pub fn flush(&mut self, world: WorldId, area: Area, timeout: Duration) -> Frame<'_> {
         self.flush_until(Some((world, area)), timeout)
@@ -82,66 +82,73 @@ impl Runtime {
     fn flush_until(&mut self, goal: Option<(WorldId, Area)>, timeout: Duration) -> Frame<'_> {
         let timeout_at = self.loader().now().saturating_add(timeout);
         let mut frame = self.frame(Duration::ZERO, Duration::MAX);
-        (frame.allowance.upload_bytes, frame.allowance.flushing) = (u64::MAX, true);
+        frame.allowance.iter_mut().for_each(|allowance| allowance.upload_bytes = u64::MAX);
         frame.flush =
             Some(Flush { goal, timeout_at, watched: Vec::new(), blind: false, outcome: None });
         frame
     }
-}
 
-impl Frame<'_> {
-    /// How a flush ended, once [`next`](Self::next) has returned `None`. `None` before that, and for
-    /// a frame that is no flush.
+    /// How the latest frame ended, if it was a flush and has given its last change.
     pub fn flushed(&self) -> Option<Flushed> {
         self.flush.as_ref()?.outcome.clone()
     }
 
-    pub(super) fn is_flush_over(&mut self, now: Duration) -> bool {
-        let Some(flush) = &mut self.flush else { return false };
-        if !flush.blind || now >= flush.timeout_at {
-            flush.outcome =
-                flush.look(self.runtime).or((now >= flush.timeout_at).then_some(Flushed::TimedOut));
-        }
-        flush.outcome.is_some()
+    /// Lends the open flush, if there is one, to something that may end it. Returns whether it
+    /// goes on.
+    fn try_ending_flush(
+        &mut self,
+        end: impl FnOnce(&mut Flush, &mut Self) -> Option<Flushed>,
+    ) -> Option<bool> {
+        let mut flush = self.flush.take()?;
+        flush.outcome = end(&mut flush, self);
+        Some(self.flush.insert(flush).outcome.is_none())
     }
 
-    /// With nothing to do, waits for the loader. Returns whether the flush goes on.
+    pub(super) fn is_flush_over(&mut self, now: Duration) -> bool {
+        let end = |flush: &mut Flush, runtime: &mut Self| {
+            let timed_out = (now >= flush.timeout_at).then_some(Flushed::TimedOut);
+            (!flush.blind || timed_out.is_some())
+                .then(|| flush.look(runtime))
+                .flatten()
+                .or(timed_out)
+        };
+        self.try_ending_flush(end) == Some(false)
+    }
+
+    /// With nothing to do, waits for the loader. Returns whether a flush goes on.
     pub(super) fn wait_in_flush(&mut self, now: Duration) -> bool {
-        let Some(flush) = &mut self.flush else { return false };
-        let runtime = &mut *self.runtime;
+        self.try_ending_flush(|flush, runtime| flush.wait(runtime, now)) == Some(true)
+    }
+}
+
+impl Flush {
+    /// Ends the flush if nothing more can come, and else waits until something has.
+    fn wait(&mut self, runtime: &mut Runtime, now: Duration) -> Option<Flushed> {
         let mut ticked = false;
         for world in runtime.worlds.values_mut().filter(|world| world.is_stale()) {
             world.tick();
             ticked = true;
         }
-        flush.watched.clear();
-        flush.outcome = flush.look(runtime);
-        if flush.outcome.is_some() {
-            return false;
-        }
-        if ticked || runtime.worlds().any(|world| world.has_announcements()) {
-            return true;
+        self.watched.clear();
+        let outcome = self.look(runtime);
+        if outcome.is_some() || ticked || runtime.worlds().any(|world| world.has_announcements()) {
+            return outcome;
         }
         let crowded = runtime.residency.has_reads_to_start();
         if runtime.residency.io.outstanding() == 0 && !crowded {
             let why = "no viewer or request asks for all of the area, so it will not come";
-            let unasked = Flushed::Failed(Error::new(ErrorKind::Invalid, why));
-            flush.outcome = Some(if runtime.residency.unacknowledged() > 0 {
-                Flushed::AwaitingAcknowledgements
-            } else {
-                unasked
+            return Some(match runtime.residency.unacknowledged() {
+                0 => Flushed::Failed(Error::new(ErrorKind::Invalid, why)),
+                _ => Flushed::AwaitingAcknowledgements,
             });
-            return false;
         }
         runtime.residency.share_spare_memory();
         runtime.note_peak();
-        let left = flush.timeout_at.saturating_sub(now);
+        let left = self.timeout_at.saturating_sub(now);
         runtime.residency.io.wait(if crowded { left.min(CROWDED_POLL) } else { left });
-        true
+        None
     }
-}
 
-impl Flush {
     /// How the flush ends, if it does now.
     fn look(&mut self, runtime: &mut Runtime) -> Option<Flushed> {
         let Some((id, area)) = self.goal else {

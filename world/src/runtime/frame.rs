@@ -4,42 +4,89 @@ use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
 use super::Runtime;
-use super::flush::Flush;
-use super::step::{Allowance, Step};
+use super::step::Step;
 use crate::change::Change;
+
+/// What the open frame may still spend.
+#[derive(Clone, Copy)]
+pub(super) struct Allowance {
+    pub(super) budget: Duration,
+    pub(super) deadline: Duration,
+    pub(super) upload_bytes: u64,
+    /// Something has been done, so the budget may now end the frame.
+    progressed: bool,
+}
 
 /// One frame's part of the change stream. Take changes with [`next`](Self::next) until there are
 /// none, and carry each out before taking another: that time counts toward the budget.
 ///
 /// It is also the way back. It dereferences to the [`Runtime`], through which the engine reads and
 /// writes its worlds and acknowledges uploads. Dropping it early loses nothing.
+#[derive(Debug)]
 #[must_use = "nothing streams unless the changes are taken"]
-pub struct Frame<'a> {
-    pub(super) runtime: &'a mut Runtime,
-    pub(super) allowance: Allowance,
-    pub(super) flush: Option<Flush>,
-    /// Something has been done, so the budget may now end the frame.
-    progressed: bool,
-    ended: bool,
-}
+pub struct Frame<'a>(&'a mut Runtime);
 
 impl Runtime {
-    /// Opens a frame. `dt` is the game time since the last, by which cool-downs, dwell and garbage
-    /// age. `budget` is the real time that farfield and the engine may spend on streaming.
+    /// Opens a frame, and ends one that is still open. `dt` is the game time since the last, by
+    /// which cool-downs, dwell and garbage age. `budget` is the real time that farfield and the
+    /// engine may spend on streaming.
     ///
     /// A frame with nothing to do allocates nothing and makes no system call.
     pub fn frame(&mut self, dt: Duration, budget: Duration) -> Frame<'_> {
-        let allowance = Allowance {
+        self.end_frame();
+        self.flush = None;
+        self.allowance = Some(Allowance {
             budget,
             deadline: self.loader().now().saturating_add(budget),
             upload_bytes: self.upload_bytes_per_frame.max(1),
-            flushing: false,
-        };
+            progressed: false,
+        });
         self.now = self.now.saturating_add(dt);
         self.counters.frames += 1;
         self.residency.begin_frame(self.now);
         self.worlds.values_mut().for_each(|world| world.begin_frame(self.now));
-        Frame { runtime: self, allowance, flush: None, progressed: false, ended: false }
+        Frame(self)
+    }
+
+    /// The next change of a [detached](Frame::detach) frame, or `None` once it is over.
+    pub fn next_change(&mut self) -> Option<Change> {
+        self.residency.commit_upload();
+        let mut allowance = self.allowance?;
+        loop {
+            let now = self.loader().now();
+            self.pace.end(now);
+            let progressed = std::mem::replace(&mut allowance.progressed, true);
+            if progressed && (now >= allowance.deadline || self.is_flush_over(now)) {
+                break;
+            }
+            match self.step(&mut allowance, now) {
+                Step::Change(change) => {
+                    self.allowance = Some(allowance);
+                    return Some(change);
+                }
+                Step::Worked => {}
+                Step::Idle if self.wait_in_flush(now) => {}
+                Step::Idle => break,
+            }
+        }
+        self.end_frame();
+        None
+    }
+
+    fn end_frame(&mut self) {
+        if self.allowance.take().is_none() {
+            return;
+        }
+        if self.pace.is_timing() {
+            self.pace.end(self.loader().now());
+        }
+        self.residency.commit_upload();
+        self.residency.share_spare_memory();
+        for world in self.worlds.values_mut() {
+            world.set_pressure(&self.residency);
+            world.check_lateness();
+        }
+        self.note_peak();
     }
 }
 
@@ -47,46 +94,19 @@ impl Frame<'_> {
     /// The next change, or `None` once the frame is over.
     #[expect(clippy::should_implement_trait, reason = "a `for` loop would keep the frame borrowed")]
     pub fn next(&mut self) -> Option<Change> {
-        self.runtime.residency.commit_upload();
-        while !self.ended {
-            let now = self.runtime.loader().now();
-            self.runtime.pace.end(now);
-            if (self.progressed && now >= self.allowance.deadline) || self.is_flush_over(now) {
-                break;
-            }
-            self.progressed = true;
-            match self.runtime.step(&mut self.allowance, now) {
-                Step::Change(change) => return Some(change),
-                Step::Worked => {}
-                Step::Idle if self.wait_in_flush(now) => {}
-                Step::Idle => break,
-            }
-        }
-        self.end();
-        None
+        self.0.next_change()
     }
 
-    fn end(&mut self) {
-        if !std::mem::replace(&mut self.ended, true) {
-            let runtime = &mut *self.runtime;
-            runtime.residency.commit_upload();
-            runtime.residency.share_spare_memory();
-            for world in runtime.worlds.values_mut() {
-                world.set_pressure(&runtime.residency);
-                world.check_lateness();
-            }
-            runtime.note_peak();
-        }
+    /// Gives the borrow back and leaves the frame open, for an engine that cannot hold one while
+    /// it spawns. It then takes the changes with [`Runtime::next_change`].
+    pub fn detach(self) {
+        std::mem::forget(self);
     }
 }
 
 impl Drop for Frame<'_> {
     fn drop(&mut self) {
-        if !self.ended {
-            let now = self.runtime.loader().now();
-            self.runtime.pace.end(now);
-            self.end();
-        }
+        self.0.end_frame();
     }
 }
 
@@ -94,18 +114,12 @@ impl Deref for Frame<'_> {
     type Target = Runtime;
 
     fn deref(&self) -> &Runtime {
-        self.runtime
+        self.0
     }
 }
 
 impl DerefMut for Frame<'_> {
     fn deref_mut(&mut self) -> &mut Runtime {
-        self.runtime
-    }
-}
-
-impl std::fmt::Debug for Frame<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Frame").field("ended", &self.ended).finish_non_exhaustive()
+        self.0
     }
 }

@@ -39,6 +39,10 @@ pub struct Runtime {
     holds: SlotMap<HoldKey, holds::Hold>,
     saves: saving::Saves,
     pace: pace::Pace,
+    /// Set while a frame is open.
+    allowance: Option<frame::Allowance>,
+    /// Set if the latest frame is a flush.
+    flush: Option<flush::Flush>,
     counters: Counters,
     config: Config,
     limits: WorldLimits,

@@ -54,6 +54,10 @@ impl Pace {
         self.open = Some((work, actors, now));
     }
 
+    pub(super) fn is_timing(&self) -> bool {
+        self.open.is_some()
+    }
+
     /// The engine is back for more: what it had in hand took until `now`, our own part included.
     pub(super) fn end(&mut self, now: Duration) {
         let Some((work, actors, began)) = self.open.take() else { return };

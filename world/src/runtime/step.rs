@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::Runtime;
+use super::frame::Allowance;
 use super::pace::Work;
 use crate::change::Change;
 use crate::handle::WorldKey;
@@ -14,14 +15,6 @@ use crate::residency::{Owner, Terms};
 const SLICE: usize = 64;
 /// Claims whose reads are started in one step.
 const STARTS: usize = 8;
-
-/// What a frame may still spend.
-pub(super) struct Allowance {
-    pub(super) budget: Duration,
-    pub(super) deadline: Duration,
-    pub(super) upload_bytes: u64,
-    pub(super) flushing: bool,
-}
 
 pub(super) enum Step {
     Change(Change),
@@ -36,7 +29,7 @@ impl Runtime {
         if let Some(change) = self.next_announcement() {
             return Step::Change(change);
         }
-        let worked = self.keep_books(allowance.flushing);
+        let worked = self.keep_books(self.flush.is_some());
         if let Some(change) = self.next_announcement() {
             return Step::Change(change);
         }

@@ -90,7 +90,9 @@ impl WorldState {
             LevelState::FailedToLoad => {
                 counters.levels_failed += 1;
                 self.unload(id, residency);
-                self.plan_retry(id);
+                if self.levels[id].error.as_ref().is_some_and(|error| error.is_passing()) {
+                    self.plan_retry(id);
+                }
             }
             LevelState::Unloaded => {
                 counters.levels_unloaded += u64::from(from.is_loaded());
@@ -122,13 +124,11 @@ impl WorldState {
         }));
     }
 
-    fn plan_retry(&mut self, id: LevelId) {
+    pub(super) fn plan_retry(&mut self, id: LevelId) {
         let level = &mut self.levels[id];
-        if level.error.as_ref().is_some_and(|error| error.is_passing()) {
-            let delay = (FIRST_RETRY * 2_u32.pow(level.failures.min(8))).min(LONGEST_RETRY);
-            level.failures += 1;
-            self.levels.retries.insert((self.now.saturating_add(delay), id));
-        }
+        let delay = (FIRST_RETRY * 2_u32.pow(level.failures.min(8))).min(LONGEST_RETRY);
+        level.failures += 1;
+        self.levels.retries.insert((self.now.saturating_add(delay), id));
     }
 
     pub(super) fn retry(&mut self, id: LevelId) {
@@ -138,8 +138,9 @@ impl WorldState {
         }
     }
 
-    /// Tries again to load every level that has failed and is still wanted.
+    /// Tries again every level, and every single actor, that has failed and is still wanted.
     pub fn retry_failed(&mut self) {
+        self.retry_guests(None);
         for id in self.levels.pending.clone() {
             self.retry(id);
         }

@@ -36,6 +36,8 @@ pub(super) struct Guests {
     unsynced: WorkList<ActorId>,
     /// Guests that a level must wait for before it is visible.
     awaited: BTreeSet<(LevelId, ActorId)>,
+    /// Those that have been reported as failed, and are left alone until retried or unloaded.
+    failed: BTreeSet<ActorId>,
 }
 
 impl Guests {
@@ -69,6 +71,7 @@ impl Guests {
     /// Has every claim looked at again, as the records have all been replaced.
     pub(super) fn reset(&mut self) {
         self.awaited.clear();
+        self.failed.clear();
         self.unsynced.extend(self.claims.keys().copied());
     }
 }
@@ -90,6 +93,7 @@ impl WorldState {
             self.levels.touch(left);
         }
         self.guests.awaited.extend(host.map(|host| (host, id)));
+        self.guests.failed.remove(&id);
         self.guests.wake(id);
     }
 
@@ -121,6 +125,7 @@ impl WorldState {
     pub(super) fn dismiss_guests(&mut self, level: LevelId) {
         for id in self.play.guests(&self.levels[level].place) {
             self.guests.awaited.remove(&(level, id));
+            self.guests.failed.remove(&id);
             self.guests.wake_if_known(id);
         }
     }
@@ -168,6 +173,9 @@ impl WorldState {
                 .into_iter()
                 .for_each(|guest| residency.give_up(guest.claim));
         };
+        if self.guests.failed.contains(&id) {
+            return self.stop_awaiting(host, id);
+        }
         if !self.guests.claims.get(&id).is_some_and(|guest| guest.is_for(loose)) {
             self.claim_for(id, loose.clone(), host, residency);
         }
@@ -195,10 +203,25 @@ impl WorldState {
                 .remove(&id)
                 .into_iter()
                 .for_each(|guest| residency.give_up(guest.claim));
-            self.guests.unsynced.remove(id);
+            self.guests.failed.insert(id);
+            if error.is_passing() {
+                self.plan_retry(host);
+            }
             self.notify(Notice::ActorFailed { actor: id, error });
         }
         self.stop_awaiting(host, id);
+    }
+
+    /// Tries again the guests that failed, in one level or in all.
+    pub(super) fn retry_guests(&mut self, level: Option<LevelId>) {
+        for id in self.guests.failed.clone() {
+            let host = self.play.get(id).and_then(|record| self.loaded_host(record));
+            if level.is_none() || level == host {
+                self.guests.failed.remove(&id);
+                self.guests.awaited.extend(host.map(|host| (host, id)));
+                self.guests.wake(id);
+            }
+        }
     }
 
     fn stop_awaiting(&mut self, host: LevelId, id: ActorId) {

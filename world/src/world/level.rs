@@ -31,6 +31,8 @@ pub(super) struct Level {
     /// For an added level, the job that makes its actors, and what it made.
     pub(super) job: Option<JobKey>,
     pub(super) made: Option<Arc<LevelData>>,
+    /// What that is known or expected to cost; 0 before there is anything to go by.
+    pub(super) made_bytes: u64,
     pub(super) body: Option<Arc<Body>>,
     pub(super) error: Option<Error>,
     pub(super) failures: u32,
@@ -196,6 +198,7 @@ impl WorldState {
                 claim: None,
                 job: None,
                 made: None,
+                made_bytes: 0,
                 body: None,
                 error: None,
                 failures: 0,

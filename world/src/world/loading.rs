@@ -52,9 +52,14 @@ impl WorldState {
         let Some(package) = self.package_of(id) else {
             return self.start_making(id, None, residency);
         };
-        let actors = if self.is_of_map(id) { self.map().actor_count(id) } else { 0 };
-        let need = self.need(id, u64::from(actors) * ACTOR_OVERHEAD_BYTES);
-        self.levels[id].claim = Some(residency.claim(need, [package.as_str()].into_iter()));
+        let extra_bytes = match self.is_of_map(id) {
+            true => u64::from(self.map().actor_count(id)) * ACTOR_OVERHEAD_BYTES,
+            false => self.levels[id].made_bytes,
+        };
+        let claim = residency.claim(self.need(id, extra_bytes), std::iter::once(package.as_str()));
+        if let Some(old) = self.levels[id].claim.replace(claim) {
+            residency.give_up(old);
+        }
     }
 
     /// Takes the result of the job that makes an added level's actors.
@@ -130,11 +135,18 @@ impl WorldState {
             self.package_of(id).map(|package| residency.level_data(&package)).transpose()?;
         let data = match (self.levels[id].made.take(), cooked) {
             (Some(made), _) => {
+                self.levels[id].made_bytes = made_bytes(&made);
                 residency.set_extra_bytes(claim, made_bytes(&made));
                 self.report_orphans(id, &made);
                 made
             }
             (None, Some(cooked)) if self.is_of_map(id) => cooked,
+            (None, Some(source)) if self.levels[id].made_bytes == 0 => {
+                // Only now is it known how large the copy will be, so it waits for that room too.
+                self.levels[id].made_bytes = made_bytes(&source);
+                self.start_loading(id, residency);
+                return Ok(Content::Absent);
+            }
             (None, source) => {
                 if self.levels[id].job.is_none() {
                     self.start_making(id, source, residency);

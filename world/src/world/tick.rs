@@ -39,6 +39,7 @@ impl WorldState {
         while let Some(&(_, id)) = self.levels.retries.first().filter(|(due, _)| *due <= now) {
             self.levels.retries.pop_first();
             self.retry(id);
+            self.retry_guests(Some(id));
         }
     }
 
