@@ -18,7 +18,7 @@ use crate::play::Play;
 /// What a world needs of its archive for as long as it runs.
 pub(crate) struct Cooked {
     pub(crate) map: MapData,
-    /// Tells one cook of the map from another.
+    /// Changes when a recook changes the names, bounds, rules or sizes of the levels.
     pub(crate) hash: u64,
     pub(crate) mobiles: Option<Arc<LevelData>>,
     pub(crate) catalog: Catalog,
