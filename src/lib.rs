@@ -9,3 +9,8 @@ pub use farfield_streaming::{
     Aabb, LayerState, LevelId, Rule, Shape, Target, Viewer, ViewerId, Volume, VolumeId,
 };
 pub use farfield_world::*;
+
+/// Compiles the guide's samples.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/guide.md")]
+struct Guide;
