@@ -10,12 +10,13 @@ use crate::error::guard;
 use crate::jobs::{Io, Query, Task};
 use crate::mailbox::Call;
 use crate::memory::Buffer;
-use crate::scheduler::ResidentId;
+use crate::scheduler::{Bundle, ResidentId};
 use crate::sync::{Condvar, Mutex, MutexGuard};
 use crate::{Clock, Counters};
 
 pub(crate) enum Command {
     Submit(Arc<Call>, Work),
+    SubmitBundle(Bundle),
     /// The call was cancelled, or its priority changed.
     Review(Arc<Call>),
     /// The last clone of a hold was dropped.
@@ -92,15 +93,6 @@ impl Inbox {
         let mut state = self.state.lock();
         if !state.closed {
             state.commands.push(command);
-            self.call(state);
-        }
-    }
-
-    /// Moves the commands in, or leaves them if the loader is closed.
-    pub fn post_all(&self, commands: &mut Vec<Command>) {
-        let mut state = self.state.lock();
-        if !state.closed {
-            state.commands.append(commands);
             self.call(state);
         }
     }

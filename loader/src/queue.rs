@@ -10,6 +10,7 @@ use crate::error::attempt;
 use crate::inbox::{Command, Work};
 use crate::jobs::Query;
 use crate::mailbox::{Call, CallState, Mailbox, UNKNOWN};
+use crate::scheduler::Bundle;
 use crate::{BoxError, Entry, Error, Package, Priority, Request};
 
 /// Many requests whose results are taken in batches, in the order that they end.
@@ -62,7 +63,7 @@ impl Queue {
         Pending::load(&self.mailbox, tag, request.into())
     }
 
-    /// Starts many loads, more cheaply than one by one.
+    /// Starts many loads. With one priority for all, this is cheaper than one by one.
     pub fn load_all<R: Into<Request>>(
         &self,
         requests: impl IntoIterator<Item = (u64, R)>,
@@ -175,23 +176,35 @@ impl Pending {
 
     pub(crate) fn load_all(
         mailbox: &Arc<Mailbox>,
-        requests: impl Iterator<Item = (u64, Request)>,
+        mut requests: impl Iterator<Item = (u64, Request)>,
     ) -> Vec<Pending> {
-        /// Workers start on the first requests while the rest are made.
-        const CHUNK: usize = 512;
-        let mut requests = requests.peekable();
-        let mut pending = Vec::with_capacity(requests.size_hint().0);
-        let mut commands = Vec::with_capacity(pending.capacity().min(CHUNK));
-        while requests.peek().is_some() {
-            for (tag, request) in requests.by_ref().take(CHUNK) {
-                let call = Call::new(mailbox, tag, request.priority);
-                commands.push(Command::Submit(call.clone(), Work::Find(Query::load(request))));
-                pending.push(Pending { call });
+        /// Fewer are not worth a bundle.
+        const LEAST: usize = 32;
+        let runner = &mailbox.runner;
+        let post = |command| runner.refuse(runner.inbox.try_post(command));
+        let mut pending: Vec<Pending> = Vec::with_capacity(requests.size_hint().0);
+        // Workers start on the first bundles while the rest are made.
+        loop {
+            let (first, mut queries) =
+                (pending.len(), Vec::with_capacity(requests.size_hint().0.min(Bundle::MOST)));
+            for (tag, request) in requests.by_ref().take(Bundle::MOST) {
+                pending.push(Pending { call: Call::new(mailbox, tag, request.priority) });
+                queries.push(Query::load(request));
             }
-            mailbox.runner.inbox.post_all(&mut commands);
-            mailbox.runner.refuse(commands.drain(..));
+            let Some(priority) = queries.first().map(|query| query.request.priority) else {
+                return pending;
+            };
+            let calls = pending[first..].iter().map(|pending| pending.call.clone());
+            if queries.len() >= LEAST
+                && queries.iter().all(|query| query.request.priority == priority)
+            {
+                post(Command::SubmitBundle(Bundle { priority, calls: calls.collect(), queries }));
+            } else {
+                calls
+                    .zip(queries)
+                    .for_each(|(call, query)| post(Command::Submit(call, Work::Find(query))));
+            }
         }
-        pending
     }
 
     /// Changes the priority of whatever has not started. A load that several requests share has

@@ -219,11 +219,16 @@ impl Runner {
     pub fn refuse(&self, commands: impl IntoIterator<Item = Command>) {
         let mut desk = Desk::default();
         for command in commands {
-            if let Command::Submit(call, _) = &command {
-                desk.effects
-                    .deliveries
-                    .push(Delivery { call: call.clone(), result: Some(Err(Error::closed())) });
-            }
+            let calls = match &command {
+                Command::Submit(call, _) => std::slice::from_ref(call),
+                Command::SubmitBundle(bundle) => &bundle.calls,
+                _ => &[],
+            };
+            let refusal = |call: &Arc<Call>| Delivery {
+                call: call.clone(),
+                result: Some(Err(Error::closed())),
+            };
+            desk.effects.deliveries.extend(calls.iter().map(refusal));
             desk.commands.push(command);
         }
         deliver(&mut desk.effects.deliveries, &mut desk.wakes);

@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::mailbox::Mailbox;
 use crate::name::Name;
 use crate::runner::Runner;
-use crate::{Error, ErrorKind, Output, Package, Pending, Priority, Progress, Request};
+use crate::{Completion, Error, ErrorKind, Output, Package, Pending, Priority, Progress, Request};
 
 /// One load and, in time, its result: poll it, wait for it, or await it on any executor.
 ///
@@ -121,14 +121,24 @@ impl Batch {
     }
 
     fn take_results(&mut self) -> Vec<Result<Package, Error>> {
-        let mut packages = vec![None; std::mem::take(&mut self.pending).len()];
-        for completion in self.mailbox.with_results(std::mem::take).unwrap_or_default() {
-            let loaded = |output: Output| output.into_package().expect("a batch has only loads");
-            packages[completion.tag as usize] = Some(completion.result.map(loaded));
+        let count = std::mem::take(&mut self.pending).len();
+        let mut ended = Vec::from(self.mailbox.with_results(std::mem::take).unwrap_or_default());
+        if ended.len() < count {
+            let mut missing = vec![true; count];
+            ended.iter().for_each(|completion| missing[completion.tag as usize] = false);
+            let error = Error::new(ErrorKind::Cancelled, "the load was cancelled before it ended");
+            let tags = (0..count as u64).filter(|&tag| missing[tag as usize]);
+            ended.extend(tags.map(|tag| Completion { tag, result: Err(error.clone()) }));
         }
-        let cancelled =
-            || Err(Error::new(ErrorKind::Cancelled, "the load was cancelled before it ended"));
-        packages.into_iter().map(|result| result.unwrap_or_else(cancelled)).collect()
+        // A tag is a place in the batch, so the results are put in order where they lie.
+        for place in 0..count {
+            while ended[place].tag as usize != place {
+                let home = ended[place].tag as usize;
+                ended.swap(place, home);
+            }
+        }
+        let loaded = |output: Output| output.into_package().expect("a batch has only loads");
+        ended.into_iter().map(|completion| completion.result.map(loaded)).collect()
     }
 
     /// Changes the priority of every load.

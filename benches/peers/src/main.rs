@@ -7,6 +7,8 @@ mod chart;
 mod loading;
 mod report;
 mod session;
+mod streaming;
+mod tick;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -23,8 +25,10 @@ struct Section {
     child: fn(&[String]) -> Result<Vec<f64>>,
 }
 
-const SECTIONS: &[Section] =
-    &[Section { name: "loading", compare: loading::compare, child: loading::child }];
+const SECTIONS: &[Section] = &[
+    Section { name: "loading", compare: loading::compare, child: loading::child },
+    Section { name: "streaming", compare: streaming::compare, child: streaming::child },
+];
 
 const USAGE: &str = "\
 usage: farfield-peers [SECTION]... [--runs N] [--only TEXT] [--data FOLDER] [--svg FILE]

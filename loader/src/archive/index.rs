@@ -42,6 +42,19 @@ pub(crate) struct Index<'a> {
 
 impl<'a> Index<'a> {
     pub fn find(&self, name: &str) -> Result<Option<Record>, Miss> {
+        Ok(self.find_near(name, None)?.map(|(record, _)| record))
+    }
+
+    /// Looks first at `guess`, if its page is at hand, and also returns the position of the next
+    /// record. Packages are often asked for in the order written, and the table misses the cache.
+    pub fn find_near(&self, name: &str, guess: Option<u64>) -> Result<Option<(Record, u64)>, Miss> {
+        let rest =
+            |at: u64| self.page(at / BODY_BYTES as u64)?.get((at % BODY_BYTES as u64) as usize..);
+        if let Some(position) =
+            guess.filter(|&at| rest(at).is_some_and(|bytes| record::has_name(bytes, name)))
+        {
+            return self.record_at(position).map(Some);
+        }
         let slots = self.header.slots;
         let (start, mark) = home(name, slots);
         for slot in (start..slots).chain(0..start) {
@@ -50,9 +63,9 @@ impl<'a> Index<'a> {
                 return Ok(None);
             }
             if value >> POSITION_BITS == mark >> POSITION_BITS {
-                let (record, _) = self.record_at(value ^ mark)?;
+                let (record, next) = self.record_at(value ^ mark)?;
                 if record.name == name {
-                    return Ok(Some(record));
+                    return Ok(Some((record, next)));
                 }
             }
         }

@@ -51,6 +51,12 @@ pub(super) fn encode(record: &Record, out: &mut Vec<u8>) {
     }
 }
 
+/// Whether `bytes` start with enough of a record to show that it has this name.
+pub(super) fn has_name(bytes: &[u8], name: &str) -> bool {
+    bytes.get(FIXED_BYTES..FIXED_BYTES + name.len()) == Some(name.as_bytes())
+        && usize::from(u16::from_le_bytes(field(bytes, 10))) == name.len()
+}
+
 fn malformed() -> Error {
     Error::corrupt("an index entry is malformed")
 }

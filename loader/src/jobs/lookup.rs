@@ -12,6 +12,7 @@ use crate::archive::index::{Index, Miss};
 use crate::archive::pages::PageSet;
 use crate::entry::Record;
 use crate::error::guard;
+use crate::memory::ALIGN;
 use crate::mount::{Access, IndexPart, Mount, Mounts};
 use crate::name::{self, Name};
 use crate::scheduler::AskId;
@@ -44,6 +45,8 @@ pub(crate) struct Lookups {
     pub mounts: Vec<Mounts>,
     pub index_reads: u64,
     pub index_bytes: u64,
+    /// The record after the last one that was found by name.
+    next: Option<(MountId, u64)>,
 }
 
 /// A breadth-first search, so that one round asks for every page that it lacks.
@@ -106,13 +109,32 @@ impl Query {
 impl Lookups {
     pub fn run(queries: Vec<(AskId, Query)>, mounts: Mounts) -> Lookups {
         let answers = Vec::with_capacity(queries.len());
-        let mut lookups =
-            Lookups { answers, mounts: vec![mounts.clone()], index_reads: 0, index_bytes: 0 };
+        let mut lookups = Lookups {
+            answers,
+            mounts: vec![mounts.clone()],
+            index_reads: 0,
+            index_bytes: 0,
+            next: None,
+        };
         for (ask, mut query) in queries {
             let answer = lookups.answer(&mut query, &mounts).unwrap_or_else(Answer::Failed);
             lookups.answers.push((ask, query, answer));
         }
         lookups
+    }
+
+    /// Whether the answers are single packages that follow each other in local archives.
+    pub fn in_file_order(&self) -> bool {
+        let mut end = None;
+        let mut follows = |answer: &Answer| {
+            let Answer::Found(Closure { members, links: None }) = answer else { return false };
+            let payload = &members[0].entry.0.payload;
+            let next = (payload.offset + payload.stored).next_multiple_of(ALIGN as u64);
+            end.replace(next).is_none_or(|end| end == payload.offset)
+        };
+        self.answers.len() > 1
+            && self.mounts[0].iter().all(|mount| mount.is_local())
+            && self.answers.iter().all(|(_, _, answer)| follows(answer))
     }
 
     fn answer(&mut self, query: &mut Query, mounts: &Mounts) -> Result<Answer, Error> {
@@ -225,7 +247,14 @@ impl Lookups {
             let index = Index { header, limits: &mount.limits, cached: cache.pages(), fresh };
             let found = match position {
                 Some(position) => index.named_at(position, name).map(Some),
-                None => index.find(name),
+                None => {
+                    let guess = self.next.filter(|next| next.0 == mount.id).map(|next| next.1);
+                    let found = index.find_near(name, guess);
+                    if let Ok(Some((_, next))) = found {
+                        self.next = Some((mount.id, next));
+                    }
+                    found.map(|found| found.map(|(record, _)| record))
+                }
             };
             drop(cache);
             let part = match found {

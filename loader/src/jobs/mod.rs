@@ -15,14 +15,15 @@ pub(crate) use transfer::{Part, Target, Transfer};
 use crate::error::attempt;
 use crate::memory::Buffer;
 use crate::runner::Runner;
-use crate::scheduler::{AskId, BlobId};
+use crate::scheduler::{AskId, BlobId, Calls};
 use crate::{Decoding, Entry, Error, Output};
 
 /// A preparer or a job of the user's, wrapped so that it does not panic.
 pub(crate) type Task = Box<dyn FnOnce() -> Result<Output, Error> + Send>;
 
 pub(crate) enum Job {
-    LookUp(Vec<(AskId, Query)>),
+    /// Queries from a bundle come with its calls, and have no ids yet.
+    LookUp(Vec<(AskId, Query)>, Option<Calls>),
     /// Starts a read, and sees it through if its mount is local.
     Start(Box<Io>),
     /// Checks and unpacks a read that a source has completed.
@@ -32,7 +33,7 @@ pub(crate) enum Job {
 }
 
 pub(crate) enum Done {
-    LookedUp(Lookups),
+    LookedUp(Lookups, Option<Calls>),
     /// The read will come back through the inbox.
     Submitted,
     Read(Box<Io>),
@@ -43,10 +44,10 @@ pub(crate) enum Done {
 impl Job {
     pub fn run(self, runner: &Arc<Runner>) -> Done {
         match self {
-            Job::LookUp(queries) => {
+            Job::LookUp(queries, bundle) => {
                 let _span = tracing::trace_span!("look up", requests = queries.len()).entered();
                 let mounts = runner.mounts.lock().clone();
-                Done::LookedUp(Lookups::run(queries, mounts))
+                Done::LookedUp(Lookups::run(queries, mounts), bundle)
             }
             Job::Start(io) => io.start(runner),
             Job::Unpack(io) => io.unpack(),

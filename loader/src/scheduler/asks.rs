@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use slotmap::{Key, KeyData, SlotMap};
 
 use super::fetches::FetchKey;
-use super::{AskId, Chore, Scheduler};
+use super::{AskId, Calls, Chore, Scheduler};
 use crate::error::attempt;
 use crate::inbox::Work;
 use crate::jobs::{Answer, Closure, Job, Lookups, Query, Task};
@@ -15,7 +15,7 @@ use crate::request::Hooks;
 use crate::{Bytes, Error, Output, Priority};
 
 /// Lookups in an archive's index are batched, to spread the cost of a turn.
-const LOOKUP_BATCH: usize = 256;
+pub(super) const LOOKUP_BATCH: usize = 256;
 /// Those that make system calls or follow dependencies are too slow for an urgent load to wait behind.
 pub(super) const SLOW_LOOKUP_BATCH: usize = 16;
 
@@ -65,24 +65,39 @@ fn id_of(call: &Call) -> AskId {
 impl Scheduler {
     pub(super) fn submit(&mut self, call: Arc<Call>, work: Work) {
         self.counters.requests += 1;
-        let priority = call.priority();
+        // It must not overtake earlier requests of its own priority.
+        if matches!(work, Work::Find(_)) && self.backlog.priority() == Some(call.priority()) {
+            self.unbundle_all();
+        }
+        self.enqueue(call, work);
+    }
+
+    pub(super) fn enqueue(&mut self, call: Arc<Call>, work: Work) {
         let stage = match work {
             Work::Find(query) => Stage::ToLookUp(query),
             Work::Run(task) => Stage::ToRun(task),
         };
-        let id = self.asks.insert_with_key(|id| {
-            call.key.store(id.data().as_ffi(), Relaxed);
-            Ask { call, priority, stage }
-        });
-        if self.asks[id].awaits_worker() {
-            self.push_chore(Chore::Run(id), priority);
+        let id = self.admit(call, stage);
+        let ask = &self.asks[id];
+        if ask.awaits_worker() {
+            self.push_chore(Chore::Run(id), ask.priority);
         } else {
-            self.lookups.push(priority, 0, id);
+            self.lookups.push(ask.priority, 0, id);
         }
+    }
+
+    pub(super) fn admit(&mut self, call: Arc<Call>, stage: Stage) -> AskId {
+        self.asks.insert_with_key(|id| {
+            call.key.store(id.data().as_ffi(), Relaxed);
+            Ask { priority: call.priority(), call, stage }
+        })
     }
 
     /// Catches up with a cancel or a change of priority.
     pub(super) fn review(&mut self, call: Arc<Call>) {
+        if id_of(&call).is_null() {
+            self.unbundle_all();
+        }
         let id = id_of(&call);
         if !self.asks.contains_key(id) {
             return self.effects.discard(call);
@@ -112,12 +127,16 @@ impl Scheduler {
         }
     }
 
-    pub(super) fn next_lookup(&mut self) -> Option<(Priority, AskId)> {
+    pub(super) fn lookup_priority(&mut self) -> Option<Priority> {
+        self.next_lookup().map(|(priority, _)| priority)
+    }
+
+    fn next_lookup(&mut self) -> Option<(Priority, AskId)> {
         self.lookups.peek(|id, priority| awaits_lookup(&self.asks, id, priority))
     }
 
     pub(super) fn start_lookups(&mut self) -> Job {
-        let first = self.next_lookup().map(|(priority, _)| priority);
+        let first = self.lookup_priority();
         let mut queries = Vec::with_capacity(self.lookups.wave().take(self.lookup_batch).count());
         while let Some((_, id)) = self
             .next_lookup()
@@ -128,14 +147,23 @@ impl Scheduler {
                 queries.push((id, query));
             }
         }
-        Job::LookUp(queries)
+        Job::LookUp(queries, None)
     }
 
-    pub(super) fn looked_up(&mut self, mut lookups: Lookups) {
+    pub(super) fn looked_up(&mut self, mut lookups: Lookups, bundle: Option<Calls>) {
         self.counters.index_reads += lookups.index_reads;
         self.counters.index_bytes_read += lookups.index_bytes;
         let mut slow = lookups.mounts[0].iter().any(|mount| mount.is_folder());
-        for (id, query, answer) in lookups.answers.drain(..) {
+        self.in_file_order = lookups.in_file_order();
+        bundle.iter().for_each(|calls| self.backlog.returned(calls));
+        // A call that changed while its bundle was away had no id to review, so it is read afresh here.
+        let mut bundled = bundle.iter().flat_map(|calls| calls.iter());
+        for (mut id, query, answer) in lookups.answers.drain(..) {
+            match bundled.next() {
+                Some(call) if call.is(CallState::Cancelled) => self.counters.cancelled += 1,
+                Some(call) => id = self.admit(call.clone(), Stage::Away),
+                None => {}
+            }
             match answer {
                 Answer::Found(closure) if self.asks.contains_key(id) => {
                     self.counters.lookups += closure.members.len() as u64;
@@ -151,7 +179,7 @@ impl Scheduler {
             }
         }
         self.lookup_batch = if slow { SLOW_LOOKUP_BATCH } else { LOOKUP_BATCH };
-        self.effects.discard(lookups);
+        self.effects.discard((lookups, bundle));
     }
 
     fn found(

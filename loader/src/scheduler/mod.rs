@@ -4,6 +4,7 @@
 //! | module | its mechanism |
 //! |---|---|
 //! | `asks` | a request, from its lookup to its result |
+//! | `backlog` | requests made in bulk, until their lookup |
 //! | `blobs` | the one load that requests for the same content share |
 //! | `plan` | which blocks one read covers, and where they land |
 //! | `reads` | reads under way: their limits, cancelling and retries |
@@ -11,6 +12,7 @@
 //! | `cache` | loaded buffers, and their eviction |
 
 mod asks;
+mod backlog;
 mod blobs;
 mod cache;
 mod fetches;
@@ -25,6 +27,7 @@ use std::time::Duration;
 use rustc_hash::{FxHashMap, FxHashSet};
 use slotmap::SlotMap;
 
+pub(crate) use self::backlog::{Bundle, Calls};
 use self::lanes::Lanes;
 pub(crate) use self::reads::Retries;
 use crate::inbox::{Command, Inbox};
@@ -54,6 +57,9 @@ pub(crate) struct Scheduler {
     lookups: Lanes<AskId>,
     /// How many queries the next lookup job takes.
     lookup_batch: usize,
+    /// The last lookups followed a local file, so more of them would join no more reads.
+    in_file_order: bool,
+    backlog: backlog::Backlog,
     chores: Lanes<Chore>,
     reads: reads::Reads,
     fetches: fetches::Fetches,
@@ -100,6 +106,7 @@ enum Chore {
 /// and lookups ahead of reads give the reads more neighbours to join.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Next {
+    LookUpAfterReads,
     Read { channel: usize },
     LookUp,
     Fetch { channel: usize },
@@ -127,6 +134,8 @@ impl Scheduler {
             by_content: FxHashMap::default(),
             lookups: Lanes::default(),
             lookup_batch: asks::SLOW_LOOKUP_BATCH,
+            in_file_order: false,
+            backlog: backlog::Backlog::default(),
             chores: Lanes::default(),
             reads: reads::Reads::new(retries),
             fetches: fetches::Fetches::default(),
@@ -137,6 +146,7 @@ impl Scheduler {
     pub fn command(&mut self, command: Command, now: Duration) {
         match command {
             Command::Submit(call, work) => self.submit(call, work),
+            Command::SubmitBundle(bundle) => self.submit_bundle(bundle),
             Command::Review(call) => self.review(call),
             Command::Release(resident, buffer) => self.release(resident, buffer),
             Command::Arrived(io) => self.arrived(io, now),
@@ -147,7 +157,7 @@ impl Scheduler {
     pub fn finish(&mut self, done: Done, now: Duration) {
         self.running -= 1;
         match done {
-            Done::LookedUp(lookups) => self.looked_up(lookups),
+            Done::LookedUp(lookups, bundle) => self.looked_up(lookups, bundle),
             Done::Submitted => {}
             Done::Read(io) => self.read_ended(io, now),
             Done::Decoded(blob, buffer, result) => self.decoded(blob, buffer, result),
@@ -175,7 +185,9 @@ impl Scheduler {
     }
 
     fn choose(&mut self, now: Duration, chores: bool) -> Option<Next> {
-        let lookup = self.next_lookup().map(|(priority, _)| (priority, Next::LookUp));
+        let rank = if self.in_file_order { Next::LookUpAfterReads } else { Next::LookUp };
+        let lookup =
+            self.lookup_priority().max(self.backlog.priority()).map(|priority| (priority, rank));
         let chore =
             self.next_chore().filter(|_| chores).map(|(priority, _)| (priority, Next::Chore));
         let rival = lookup.max(chore).max(self.next_return(now));
@@ -185,7 +197,12 @@ impl Scheduler {
     fn start(&mut self, next: Next) -> Job {
         match next {
             Next::Read { channel } => Job::Start(self.start_read(channel)),
-            Next::LookUp => self.start_lookups(),
+            Next::LookUp | Next::LookUpAfterReads
+                if self.backlog.priority() > self.lookup_priority() =>
+            {
+                self.start_bundle()
+            }
+            Next::LookUp | Next::LookUpAfterReads => self.start_lookups(),
             Next::Fetch { channel } => Job::Start(self.start_fetch(channel)),
             Next::Retry { index } => Job::Start(self.start_retry(index)),
             Next::Unpack { index } => Job::Unpack(self.reads.arrived.remove(index)),
@@ -216,6 +233,12 @@ impl Scheduler {
     /// Fails every request and cancels every read.
     pub fn close(&mut self) {
         let error = Error::closed();
+        self.unbundle_all();
+        self.backlog
+            .take_away()
+            .iter()
+            .flat_map(|calls| calls.iter())
+            .for_each(|call| _ = self.admit(call.clone(), asks::Stage::Away));
         for id in self.asks.keys().collect::<Vec<_>>() {
             self.end_ask(id, Err(error.clone()));
         }

@@ -152,7 +152,8 @@ impl Channel {
 
 impl Scheduler {
     pub fn is_bulk(&self) -> bool {
-        self.reads.channels.iter().any(|channel| channel.queued_bytes >= BULK_BYTES)
+        self.backlog.priority().is_some()
+            || self.reads.channels.iter().any(|channel| channel.queued_bytes >= BULK_BYTES)
     }
 
     pub fn next_retry(&self) -> Option<Duration> {

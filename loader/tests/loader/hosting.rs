@@ -131,6 +131,41 @@ fn dropping_the_loader_does_not_wait_for_a_worker_stuck_in_a_read() {
 }
 
 #[test]
+fn requests_made_at_once_can_be_cancelled_or_closed_while_they_are_looked_up() {
+    for close in [false, true] {
+        let mut packages: Vec<_> = (0..512).map(|name| (name.to_string(), NONE)).collect();
+        packages[300].1 = &["0"];
+        let archive = pack(
+            Codec::None,
+            &packages.iter().map(|(name, needs)| (name.as_str(), 8, *needs)).collect::<Vec<_>>(),
+        );
+        let (loader, barrier) =
+            (in_memory(Loader::builder().workers(1), archive), Arc::new(Barrier::new(2)));
+        let (queue, mut out) = (loader.queue(), Vec::new());
+        let mut pending = queue.load_all((0..512).map(|tag| {
+            let gate = barrier.clone();
+            (
+                tag,
+                Request::new(tag.to_string())
+                    .filter_dependencies(move |_| (gate.wait(), gate.wait(), true).2),
+            )
+        }));
+        barrier.wait();
+        drop(pending.remove(301));
+        let loader = (!close).then_some(loader);
+        barrier.wait();
+        while out.len() < 511 && queue.wait(LONG) {
+            queue.poll(&mut out, usize::MAX);
+        }
+        assert!(out.len() == 511 && out.iter().all(|completion| completion.tag() != 301));
+        assert!(loader.is_none_or(|loader| (
+            loader.counters().cancelled(),
+            loader.counters().open_requests()
+        ) == (1, 0)));
+    }
+}
+
+#[test]
 fn a_worker_may_drop_the_last_handle_to_its_loader() {
     let loader = Loader::builder().workers(1).build().unwrap();
     let (queue, (sender, handle)) = (loader.queue(), mpsc::channel());

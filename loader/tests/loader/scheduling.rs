@@ -1,6 +1,6 @@
 //! Priorities, shared loads, cancelling and joined reads.
 
-use farfield_loader::{Codec, Kind, Loader, Priority, Request};
+use farfield_loader::{Codec, ErrorKind, Kind, Loader, Priority, Request};
 
 use crate::support::*;
 
@@ -163,4 +163,37 @@ fn a_fault_in_a_joined_read_fails_only_the_package_at_fault() {
         .for_each(|offset| rig.source.fail_read(rig.source.reads_submitted() + offset));
     assert_eq!(outcomes(), [true, true, false]);
     rig.assert_nothing_left();
+}
+
+#[test]
+fn one_of_many_requests_made_at_once_can_be_raised_cancelled_or_closed_at_any_step() {
+    let archive = numbered(Codec::None, vec![2000; 900]);
+    for (steps, close) in (0..32).flat_map(|steps| [(steps, false), (steps, true)]) {
+        let loader = in_memory(Loader::builder().workers(0), archive.clone());
+        let (queue, mut out) = (loader.queue(), Vec::new());
+        let mut pending = queue.load_all((0..900).map(|tag| (tag, tag.to_string())));
+        (0..steps).for_each(|_| _ = loader.run_job());
+        if close {
+            drop(loader);
+            assert_eq!(queue.poll(&mut out, usize::MAX), 900);
+            assert!(
+                out.into_iter()
+                    .filter_map(|it| it.into_result().err())
+                    .all(|it| it.kind() == ErrorKind::Cancelled)
+            );
+            continue;
+        }
+        let before = queue.poll(&mut out, usize::MAX);
+        pending[899].set_priority(Priority::URGENT);
+        drop(pending.remove(898));
+        while loader.run_job() {}
+        queue.poll(&mut out, usize::MAX);
+        if before < 898 {
+            assert_eq!(
+                (out[before].tag(), out.len(), loader.counters().cancelled()),
+                (899, 899, 1)
+            );
+        }
+        assert_eq!(loader.counters().open_requests(), 0);
+    }
 }
