@@ -56,9 +56,8 @@ fn main() -> Result<(), BoxError> {
     host.wait(&mut server)?;
     assert!(host.interest_changes > before);
     assert_eq!(host.kinds, HashSet::from([COLLISION]));
-    for (level, _) in server.active_levels() {
-        assert!(server.viewers_of(level).all(|player| host.in_range.contains(&(player, level))));
-    }
+    let pairs = |(level, _)| server.viewers_of(level).map(move |player| (player, level));
+    assert!(host.in_range == server.active_levels().flat_map(pairs).collect(), "none was missed");
 
     // Play changes the level where the first player stands.
     let here = position(0, (TICK * 150).as_secs_f64());
@@ -70,7 +69,7 @@ fn main() -> Result<(), BoxError> {
     assert!(host.in_range.contains(&(players[0], level)));
     let message = server.export_level(level)?.to_bytes()?;
     println!(
-        "{name} changed: {} bytes for {} players",
+        "{name} changed: {} bytes; players to tell: {}",
         message.len(),
         server.viewers_of(level).count()
     );
