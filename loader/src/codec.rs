@@ -1,8 +1,9 @@
 //! Compression and checksums, a block at a time.
 
 use std::fmt;
+use std::hash::Hasher;
 
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, platform};
 
 /// The decoded size of every block of a package but its last.
 pub(crate) const BLOCK_BYTES: usize = 256 << 10;
@@ -32,6 +33,18 @@ impl fmt::Display for Codec {
 
 pub(crate) fn hash64(bytes: &[u8]) -> u64 {
     twox_hash::XxHash3_64::oneshot(bytes)
+}
+
+/// [`hash64`] of bytes that are in no cache. The processor's own prefetching stops at each page.
+pub(crate) fn hash64_cold(bytes: &[u8]) -> u64 {
+    const STEP: usize = 1024;
+    let mut ahead = bytes.chunks(STEP).skip(4);
+    let mut hasher = twox_hash::XxHash3_64::new();
+    for piece in bytes.chunks(STEP) {
+        platform::prefetch(ahead.next().unwrap_or_default());
+        hasher.write(piece);
+    }
+    hasher.finish()
 }
 
 pub(crate) fn hash128(bytes: &[u8]) -> u128 {

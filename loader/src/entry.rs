@@ -2,7 +2,7 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::codec::{BLOCK_BYTES, hash64, hash128};
+use crate::codec::{BLOCK_BYTES, hash64, hash64_cold, hash128};
 use crate::name::Name;
 use crate::{Codec, Error, Kind, memory};
 
@@ -71,8 +71,22 @@ impl Payload {
     }
 
     pub fn check(&self, block: usize, stored: &[u8]) -> Result<(), Error> {
+        self.check_with(block, stored, hash64)
+    }
+
+    /// For a block that was not just read, and so is in no cache.
+    pub fn check_mapped(&self, block: usize, stored: &[u8]) -> Result<(), Error> {
+        self.check_with(block, stored, hash64_cold)
+    }
+
+    fn check_with(
+        &self,
+        block: usize,
+        stored: &[u8],
+        checksum: fn(&[u8]) -> u64,
+    ) -> Result<(), Error> {
         let intact = match self.blocks.get(block) {
-            Some(block) => hash64(stored) == block.checksum,
+            Some(block) => checksum(stored) == block.checksum,
             None => hash128(stored).to_le_bytes() == self.hash,
         };
         if intact {

@@ -80,7 +80,7 @@ impl Transfer {
             let checked = match (stored, out) {
                 _ if mount.is_folder() => Ok(()),
                 (Some(stored), Some(out)) => payload.unpack(part.block, stored, out),
-                (Some(bytes), None) => payload.check(part.block, bytes),
+                (Some(bytes), None) => payload.check_mapped(part.block, bytes),
                 (None, Some(bytes)) => payload.check(part.block, bytes),
                 (None, None) => unreachable!("only a view has no window"),
             };

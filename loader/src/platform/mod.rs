@@ -66,3 +66,18 @@ pub(crate) fn file_version(metadata: &Metadata) -> [u64; 4] {
 
 /// Whether a file may open under another case than its own, which would work here and fail on Linux.
 pub(crate) const MAY_IGNORE_CASE: bool = cfg!(any(windows, target_vendor = "apple"));
+
+/// Asks the processor to start loading these bytes, where it has a way to be asked.
+#[inline]
+pub(crate) fn prefetch(bytes: &[u8]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in bytes.chunks(64) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        #[allow(unsafe_code)]
+        // SAFETY: every x86-64 has SSE, and a prefetch reads nothing that the program can see.
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast())
+        };
+    }
+    let _ = bytes;
+}

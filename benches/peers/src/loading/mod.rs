@@ -133,10 +133,11 @@ pub fn compare(session: &Session, report: &mut Report) -> Result<()> {
         let title = format!("An urgent request behind the whole queue, {name}");
         if let Some(table) = measure(session, &title, name, "warm", &[OURS_URGENT, BEVY_URGENT])? {
             let table = Table { quantile: 0.99, ..table };
-            let ratio = table.value(BEVY_URGENT.label) / table.value(OURS_URGENT.label);
+            // The peer has one sample a run, too few for a percentile, so its median stands.
+            let ratio = table.rows[1].quantile(0.5) / table.value(OURS_URGENT.label);
             report.target(
                 "B4",
-                &format!("{name}, an urgent request: sooner than `bevy_asset`"),
+                &format!("{name}, an urgent request's p99: sooner than `bevy_asset`'s median"),
                 ratio,
                 AtLeast(100.0),
             );
