@@ -54,17 +54,13 @@ fn drain(world: &mut World) {
 }
 
 fn apply(world: &mut World, mut change: Change) {
-    match &mut change {
-        Change::Upload(upload) => {
-            if assets::upload(world, upload) {
-                return;
-            }
-        }
-        Change::Release(asset) => {
-            if assets::release(world, asset) {
-                return;
-            }
-        }
+    if let Change::Upload(upload) = &mut change
+        && assets::upload(world, upload)
+    {
+        return;
+    }
+    match &change {
+        Change::Release(asset) if assets::release(world, asset) => return,
         Change::Spawn(batch) => return actors::spawn(world, batch),
         Change::Despawn(batch) => return actors::despawn(world, batch),
         Change::Reparent(batch) => return actors::reparent(world, batch),

@@ -139,10 +139,8 @@ mod tests {
 
         assert_eq!(guard(|| world.with(|_| panic!("a bug"))), FARFIELD_ERROR_PANIC);
         // SAFETY: the message is never null, and no call fails while it is read.
-        assert_eq!(
-            unsafe { CStr::from_ptr(farfield_error_message()) },
-            c"farfield panicked: a bug"
-        );
+        let message = unsafe { CStr::from_ptr(farfield_error_message()) };
+        assert_eq!(message, c"farfield panicked: a bug");
         assert_eq!(farfield_begin_frame(world, 0.0, 0.0), FARFIELD_ERROR_PANIC);
         assert_eq!(farfield_world_destroy(world), farfield_status::FARFIELD_OK);
     }
