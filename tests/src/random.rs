@@ -152,7 +152,7 @@ pub fn play(seed: u64, frames: usize) -> Vec<Event> {
         match run.rng.u8(..12) {
             0 => run.change_rules(),
             1 => run.break_something(),
-            2..6 => run.edit_an_actor(),
+            2..6 => (0..run.rng.u8(1..4)).for_each(|_| run.edit_an_actor()),
             _ => {}
         }
         run.rig.frame();
@@ -297,12 +297,8 @@ impl Run {
         match (self.rng.u8(..12), handle) {
             (0, _) => _ = state.destroy(actor),
             (1, Some(handle)) => {
-                // The engine must have heard what is below the actor before it can remove that.
-                self.drain_announcements();
-                if self.rig.world.resolve(actor) == Some(handle) {
-                    self.rig.world.report().destroyed(handle).expect("it is spawned");
-                    self.rig.engine.remove(world, handle);
-                }
+                state.report().destroyed(handle).expect("it is spawned");
+                self.rig.engine.remove(world, handle);
             }
             (2 | 3, _) => {
                 _ = state.reparent(actor, other.filter(|_| self.rng.bool()).map(Into::into))
@@ -316,10 +312,6 @@ impl Run {
             }
             _ => _ = state.set_transform(actor, transform),
         }
-    }
-
-    fn drain_announcements(&mut self) {
-        self.rig.engine.take(&mut self.rig.world.frame(Duration::ZERO, Duration::MAX));
     }
 
     /// Cooked actors are named `LEVEL.N`. An edit may take any of a level's out of it.

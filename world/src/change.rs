@@ -244,6 +244,8 @@ pub enum Notice {
     DoesNotFit {
         /// The level.
         level: LevelId,
+        /// Its name.
+        name: Arc<str>,
         /// How much higher the cap would have to be for all that is wanted to fit.
         shortfall_bytes: u64,
         /// The level lies within a viewer's inner radius, which is therefore refused.
@@ -254,14 +256,19 @@ pub enum Notice {
     FellBehind {
         /// The first level found late.
         level: LevelId,
+        /// Its name.
+        name: Arc<str>,
     },
     /// An actor was moved to below the kill height. It is up to game code what that means.
     #[non_exhaustive]
     FellOut {
         /// The actor.
         actor: ActorId,
+        /// Its name.
+        name: Arc<str>,
     },
-    /// An actor cannot spawn. Its level goes on without it.
+    /// An actor cannot spawn, as an asset of it failed or does not fit, or its id is in use. Its
+    /// level goes on without it.
     #[non_exhaustive]
     ActorFailed {
         /// The actor.
@@ -275,6 +282,8 @@ pub enum Notice {
     Orphans {
         /// The level.
         level: LevelId,
+        /// Its name.
+        name: Arc<str>,
         /// The actors, in order of id.
         actors: Vec<ActorId>,
     },
@@ -286,22 +295,20 @@ impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoViewers => f.write_str("no level will stream in, as the world has no viewer"),
-            Self::DoesNotFit { level, shortfall_bytes, within_inner_radius } => {
+            Self::DoesNotFit { name, shortfall_bytes: bytes, within_inner_radius, .. } => {
                 let place =
-                    if *within_inner_radius { ", within a viewer's inner radius," } else { "" };
-                let level = level.index();
-                write!(
-                    f,
-                    "level {level}{place} does not fit: the memory cap is {shortfall_bytes} bytes short"
-                )
+                    if *within_inner_radius { " within a viewer's inner radius" } else { "" };
+                write!(f, "level {name:?}{place} does not fit: the cap is {bytes} bytes short")
             }
-            Self::FellBehind { level } => {
-                write!(f, "streaming is behind: level {} is near and not visible", level.index())
+            Self::FellBehind { name, .. } => {
+                write!(f, "streaming is behind: level {name:?} is near and not visible")
             }
-            Self::FellOut { actor } => write!(f, "actor {actor} is below the kill height"),
+            Self::FellOut { actor, name } => {
+                write!(f, "actor {name:?} ({actor}) is below the kill height")
+            }
             Self::ActorFailed { actor, error } => write!(f, "actor {actor} cannot spawn: {error}"),
-            Self::Orphans { level, actors } => {
-                write!(f, "level {} lacks {} actors that play changed", level.index(), actors.len())
+            Self::Orphans { name, actors, .. } => {
+                write!(f, "level {name:?} lacks {} actors that play changed", actors.len())
             }
             Self::Closed => f.write_str("the world is closed"),
         }

@@ -18,7 +18,7 @@ use crate::play::Play;
 /// What a world needs of its archive for as long as it runs.
 pub(crate) struct Cooked {
     pub(crate) map: MapData,
-    /// Changes when a recook changes the names, bounds, rules or sizes of the levels.
+    /// Tells one cook of the map from another, unless they differ only in assets' content.
     pub(crate) hash: u64,
     pub(crate) mobiles: Option<Arc<LevelData>>,
     pub(crate) catalog: Catalog,
@@ -141,18 +141,18 @@ impl MapTicket {
                         _ => error,
                     })?;
                 let maps = catalog.maps();
-                let found = maps
-                    .iter()
-                    .find(|map| name.as_ref().is_none_or(|name| name == *map))
+                let found = name
+                    .as_deref()
+                    .map_or(maps.first(), |name| catalog.map(name))
                     .ok_or_else(|| {
-                    Error::new(
-                        ErrorKind::NotFound,
-                        format_args!(
-                            "there is no map {:?}; the maps are {maps:?}",
-                            name.unwrap_or_default()
-                        ),
-                    )
-                })?;
+                        Error::new(
+                            ErrorKind::NotFound,
+                            format_args!(
+                                "there is no map {:?}; the maps are {maps:?}",
+                                name.unwrap_or_default()
+                            ),
+                        )
+                    })?;
                 let config = self.config.clone();
                 self.read(Request::new(map_package(found)).kind(MAP_KIND), move |package| {
                     let (map, streamer) = MapData::parse(package.bytes(), &limits, config.clone())?;

@@ -369,3 +369,38 @@ fn falling_below_the_kill_height_is_reported_once() {
         assert_eq!(fell.count(), usize::from(depth < -100.0));
     }
 }
+
+#[test]
+fn an_actor_whose_place_is_unknown_cannot_be_reparented() {
+    let mut rig = Rig::new(village().build());
+    let viewer = rig.viewer(0.0);
+    rig.settle();
+    rig.world.spawn(actor("flag", 1.0).parent(id("door"))).unwrap();
+    rig.visit(viewer, NOWHERE);
+    assert!(rig.world.reparent(id("flag"), None).unwrap_err().to_string().contains("not loaded"));
+}
+
+#[test]
+fn a_cooked_actor_whose_id_play_has_taken_is_reported() {
+    let mut rig = Rig::new(village().build());
+    rig.world.spawn(farfield::ActorDef::new(id("coin"), "impostor")).unwrap();
+    rig.viewer(0.0);
+    rig.settle();
+    let notices: Vec<_> = rig.engine.notices().collect();
+    assert!(matches!(notices[..], [Notice::ActorFailed { actor, .. }] if *actor == id("coin")));
+}
+
+#[test]
+fn the_engine_may_destroy_a_parent_before_it_hears_that_children_came_or_went() {
+    let mut rig = Rig::new(village().build());
+    rig.viewer(0.0);
+    rig.settle();
+    rig.world.reparent(id("knob"), None).unwrap();
+    rig.world.reparent(id("coin"), Some(id("door").into())).unwrap();
+    let door = rig.handle("door");
+    rig.engine.remove(rig.world.id(), door);
+    rig.world.report().destroyed(door).unwrap();
+    rig.settle();
+    assert_eq!(names(rig.engine.actors().map(|seen| seen.actor.clone())), ["a.floor", "knob"]);
+    assert_eq!(names(rig.world.actors()), ["a.floor", "knob"]);
+}

@@ -159,3 +159,56 @@ fn a_level_that_cannot_be_added_is_refused() {
         Invalid
     );
 }
+
+#[test]
+fn instances_that_do_not_all_fit_come_to_rest_within_the_cap() {
+    let hall = tile("hall", 0.0).actors((0..1000).map(|n| actor(&format!("n{n}"), 1.0)));
+    let mut rig = Rig::with(Blueprint::new().template(hall).build(), 1, |builder| {
+        builder.memory_cap(900_000)
+    });
+    for n in 0..8 {
+        rig.world
+            .add_level(AddedLevel::instance(&format!("i{n}"), "HALL", at(f64::from(n) * 50.0)))
+            .unwrap();
+    }
+    rig.viewer(0.0);
+    rig.settle();
+    assert_eq!((rig.visible(), rig.world.stats().levels_loaded), (vec!["i0", "i1"], 3));
+}
+
+#[test]
+fn a_generated_level_that_the_engine_finds_too_large_is_not_uploaded_again() {
+    let mut rig = with_hut();
+    rig.world.runtime_mut().set_memory_cap(200_000).unwrap();
+    rig.allowed_bytes = Some(400_000);
+    rig.engine.hook = Some(Box::new(|change, frame, _| {
+        if let farfield::Change::Upload(upload) = change {
+            frame.set_asset_bytes(upload.asset().handle(), 300_000);
+        }
+    }));
+    rig.world.set_generator("forest", forest);
+    rig.world.add_level(chunk("c0", 0.0)).unwrap();
+    rig.viewer(0.0);
+    rig.settle();
+    assert_eq!((rig.world.stats().uploads, rig.world.stats().memory.garbage_bytes), (1, 0));
+}
+
+#[test]
+fn a_mobile_actor_that_play_never_touched_leaves_no_trace() {
+    let mut rig = with_hut();
+    rig.viewer(0.0);
+    let saved = |rig: &Rig| crate::saves::bytes_of(&rig.world.save()).len();
+    let (empty, cat) = (saved(&rig), id("cat").in_instance("home"));
+    for x in [0.0, 300.0] {
+        let level = rig.world.add_level(AddedLevel::instance("home", "hut", at(x))).unwrap();
+        let with_level = saved(&rig);
+        rig.settle();
+        assert_eq!(
+            (rig.world.actor(cat).unwrap().transform(), saved(&rig)),
+            (at(x + 3.0), with_level)
+        );
+        rig.world.remove_level(level).unwrap();
+        rig.settle();
+        assert!(rig.world.actor(cat).is_none() && saved(&rig) == empty);
+    }
+}

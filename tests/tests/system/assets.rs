@@ -227,3 +227,14 @@ fn an_upload_can_be_failed_on_the_spot_and_not_later() {
     assert!(!rig.world.runtime_mut().fail_upload(done, "too late"));
     assert_eq!(rig.visible(), ["t0"]);
 }
+
+#[test]
+fn a_hold_made_while_closing_does_not_outlast_it() {
+    let mut rig = Rig::new(Blueprint::strip(1, 100).asset("icon", 10, &[]).build());
+    rig.viewer(0.0);
+    rig.settle();
+    rig.engine.hook = Some(Box::new(|_, frame, _| _ = frame.hold("icon")));
+    let mut frame = rig.world.close();
+    rig.engine.take(&mut frame);
+    frame.finish().unwrap();
+}

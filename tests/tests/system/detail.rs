@@ -171,3 +171,13 @@ fn as_the_cap_falls_detail_drops_from_the_far_side_before_anything_is_lost() {
         ]);
     }
 }
+
+#[test]
+fn a_teleport_onto_preloaded_detail_shows_no_stand_in_first() {
+    let mut rig = Rig::new(pyramid().build());
+    let preload = rig.world.preload([200.0, 0.0, 0.0]).unwrap();
+    rig.wait(Area::Viewer(preload));
+    rig.viewer(200.0);
+    rig.settle();
+    assert_eq!((rig.visible().len(), rig.world.stats().actors_spawned), (4, 4));
+}

@@ -220,3 +220,43 @@ fn an_inner_radius_is_respected_when_the_cap_falls_long_after_the_viewer_moved()
     rig.settle();
     assert_eq!(rig.visible(), ["t3", "t4"]);
 }
+
+#[test]
+fn the_shortfall_includes_the_room_to_decompress() {
+    let mut rig = capped(Blueprint::strip(1, MB).codec(Codec::Lz4), MB / 2);
+    rig.viewer(0.0);
+    let Readiness::DoesNotFit { shortfall_bytes, .. } = rig.wait(Area::All) else {
+        panic!("it cannot fit")
+    };
+    rig.world.runtime_mut().set_memory_cap(MB as u64 / 2 + shortfall_bytes).unwrap();
+    assert_eq!(rig.wait(Area::All), Readiness::Ready);
+}
+
+#[test]
+fn the_persistent_level_outranks_every_other() {
+    let sky = actor("sky", 0.0).always_loaded(true).asset("sky");
+    let blueprint =
+        Blueprint::new().level(tile("t0", 0.0).priority(i16::MAX)).asset("t0.mesh", 100_000, &[]);
+    let mut rig = capped(blueprint.partition(128.0, vec![sky]).asset("sky", 100_000, &[]), 150_000);
+    rig.world.add_viewer(Viewer::at([0.0; 3]).with_inner_radius(10.0)).unwrap();
+    rig.settle();
+    assert!(rig.engine.has("sky") && rig.visible().is_empty());
+}
+
+#[test]
+fn an_actor_that_does_not_fit_is_reported_and_comes_when_its_viewer_is_near() {
+    let wide = Settings::default().with_default_range(2000.0);
+    let blueprint =
+        Blueprint::strip(10, 100_000).map(|map| map.settings(wide)).asset("big", 300_000, &[]);
+    let mut rig = capped(blueprint, 1_100_000);
+    let viewer = rig.viewer(0.0);
+    rig.world.spawn(actor("boss", 950.0).mobile(true).asset("big")).unwrap();
+    assert!(matches!(rig.wait(Area::All), Readiness::DoesNotFit { .. }));
+    let told = |notice: &Notice| matches!(notice, Notice::ActorFailed { error, .. } if error.kind() == ErrorKind::DoesNotFit);
+    assert_eq!(
+        (rig.visible().len(), rig.engine.notices().filter(|notice| told(notice)).count()),
+        (10, 1)
+    );
+    rig.visit(viewer, 950.0);
+    assert!(rig.engine.has("boss") && !rig.engine.has("t0.floor"));
+}

@@ -205,3 +205,40 @@ fn a_body_is_deactivated_before_a_removed_level_is_despawned() {
         Despawn("t0.floor".into()),
     ]);
 }
+
+#[test]
+fn a_car_driven_over_a_level_that_is_only_loaded_stays_spawned() {
+    use farfield::build::{LevelDef, VolumeDef};
+    let cellar = LevelDef::new("cellar")
+        .manual()
+        .bounds(farfield::Aabb::new([40.0, -3.0, -5.0], [60.0, -1.0, 5.0]));
+    let near = VolumeDef::new("near", farfield::Shape::sphere([50.0, 0.0, 0.0], 40.0).unwrap());
+    let near = near.target(farfield::Target::LoadedNotVisible).serves("cellar");
+    let mut rig =
+        Rig::new(Blueprint::strip(1, 10).level(cellar).map(|map| map.volume(near)).build());
+    let viewer = rig.viewer(0.0);
+    rig.world.spawn(actor("car", 0.0).mobile(true)).unwrap();
+    rig.settle();
+    drive(&mut rig, viewer, 0, 100);
+    assert_eq!(rig.engine.count(&Despawn("car".into())), 0);
+}
+
+#[test]
+fn a_body_on_a_requested_level_is_active_only_while_that_is_there() {
+    let mut rig = Rig::new(Blueprint::new().level(tile("arena", 0.0).manual()).build());
+    rig.world.spawn(actor("ball", 50.0).physics(true)).unwrap();
+    for there in [false, true, false] {
+        if there {
+            rig.world.load_level("arena", farfield::LevelRequest::visible()).unwrap();
+            rig.wait(farfield::Area::All);
+            rig.world.spawn(actor("cart", 50.0).mobile(true)).unwrap();
+        } else {
+            rig.world.unload_level("arena", false).unwrap();
+        }
+        rig.settle();
+        assert_eq!(
+            (rig.world.is_active(rig.handle("ball")), rig.engine.has("cart")),
+            (there, there)
+        );
+    }
+}

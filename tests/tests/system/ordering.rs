@@ -173,3 +173,50 @@ fn a_frame_stops_uploading_at_its_limit_in_bytes() {
         .collect();
     assert_eq!(per_frame, [2, 2, 2]);
 }
+
+#[test]
+fn updates_that_would_fill_every_frame_do_not_starve_streaming() {
+    let mut rig = Rig::new(Blueprint::strip(1, 10).build());
+    let ids: Vec<_> = crowd("a", 0.0, 300).map(|actor| rig.world.spawn(actor).unwrap()).collect();
+    rig.settle();
+    let clock = rig.clock.clone();
+    rig.engine.hook = Some(Box::new(move |change, _, _| {
+        if let farfield::Change::Update(actors) = change {
+            clock.advance(Duration::from_micros(10) * actors.len() as u32);
+        }
+    }));
+    rig.viewer(0.0);
+    for frame in 0..10 {
+        ids.iter()
+            .for_each(|&id| rig.world.set_transform(id, farfield_tests::at(frame.into())).unwrap());
+        rig.frame();
+    }
+    assert_eq!(rig.visible(), ["t0"]);
+    assert!(ids.iter().all(|&id| rig.engine.actor(id).unwrap().position[0] > 5.0));
+}
+
+#[test]
+fn a_stream_of_news_does_not_starve_streaming() {
+    let mut rig = Rig::new(Blueprint::strip(30, 10).build());
+    rig.world.track_interest(true);
+    rig.budget = Duration::ZERO;
+    let (_, pacer) = (rig.viewer(0.0), rig.viewer(2000.0));
+    for frame in 0..600 {
+        rig.move_to(pacer, f64::from(2000 + frame % 2 * 200));
+        rig.world.set_origin([f64::from(frame), 0.0, 0.0]).unwrap();
+        rig.frame();
+    }
+    assert_eq!(rig.state("t0"), LevelState::LoadedVisible);
+}
+
+#[test]
+fn the_persistent_level_spawns_first_and_despawns_last() {
+    let director = actor("director", 0.0).manager(true);
+    let mut rig = Rig::new(Blueprint::strip(3, 10).partition(128.0, vec![director]).build());
+    rig.viewer(0.0);
+    rig.settle();
+    rig.engine.take(&mut rig.world.close());
+    let actors: Vec<_> =
+        rig.engine.log.iter().filter(|event| matches!(event, Spawn(_) | Despawn(_))).collect();
+    assert_eq!([actors[0], actors[7]], [&Spawn("director".into()), &Despawn("director".into())]);
+}

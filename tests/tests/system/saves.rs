@@ -9,7 +9,7 @@ use farfield_tests::{Blueprint, Rig, actor, at, id, tile};
 use crate::NOWHERE;
 use crate::added_levels::{chunk, forest};
 
-fn bytes_of(save: &Save) -> Vec<u8> {
+pub fn bytes_of(save: &Save) -> Vec<u8> {
     let mut bytes = Vec::new();
     save.write_to(&mut bytes).unwrap();
     bytes
@@ -291,4 +291,55 @@ fn a_closed_world_is_saved_with_the_state_that_its_actors_left_with() {
     let mut rig = town(128.0, &[]);
     restore(&mut rig, &bytes);
     assert_eq!(rig.world.actor(id("wheel")).unwrap().state(), Some(&b"last"[..]));
+}
+
+#[test]
+fn saving_before_a_restore_has_taken_effect_gives_the_save_being_restored() {
+    let save = played().world.save();
+    let mut rig = town(128.0, &[]);
+    rig.world.restore(&save).unwrap();
+    rig.frame();
+    rig.engine.take(&mut rig.world.close());
+    assert!(bytes_of(&rig.world.save()) == bytes_of(&save));
+}
+
+fn level_of(actors: Vec<ActorDef>) -> Rig {
+    let mut rig = Rig::new(Blueprint::new().level(tile("a", 0.0).actors(actors.clone())).build());
+    actors.iter().for_each(|actor| rig.engine.checker.excuse(actor.id()));
+    rig.viewer(0.0);
+    rig.settle();
+    rig
+}
+
+#[test]
+fn a_carried_actor_is_what_the_recook_made_of_it_even_far_from_home() {
+    let mut rig = level_of(vec![actor("sword", 2.0).asset("old.mesh")]);
+    rig.world.spawn(actor("player", 0.0)).unwrap();
+    rig.world.reparent(id("sword"), Some(id("player").into())).unwrap();
+    let bytes = bytes_of(&rig.world.save());
+
+    let mut rig = level_of(vec![
+        actor("sword", 2.0).asset("new.mesh"),
+        actor("gem", 1.0).parent(id("sword")),
+    ]);
+    let viewer = rig.world.streamer().viewers().next().unwrap().0;
+    rig.visit(viewer, NOWHERE);
+    restore(&mut rig, &bytes);
+    let sword = &rig.engine.actor(id("sword")).unwrap().actor;
+    assert_eq!(sword.assets().map(|asset| asset.name()).collect::<Vec<_>>(), ["new.mesh"]);
+    assert_eq!(rig.engine.actor(id("gem")).unwrap().position, [3.0, 0.0, 0.0]);
+}
+
+#[test]
+fn a_moved_actor_keeps_its_place_when_a_recook_changes_its_parent() {
+    let loose = || vec![actor("post", 80.0), actor("box", 80.0)];
+    let attached = || vec![actor("post", 80.0), actor("box", 0.0).parent(id("post"))];
+    for (before, x, after) in [(loose(), 85.0, attached()), (attached(), 5.0, loose())] {
+        let mut rig = level_of(before);
+        rig.world.set_transform(id("box"), at(x)).unwrap();
+        let bytes = bytes_of(&rig.world.save());
+        let mut rig = level_of(after);
+        restore(&mut rig, &bytes);
+        assert_eq!(rig.engine.actor(id("box")).unwrap().position, [85.0, 0.0, 0.0]);
+    }
 }

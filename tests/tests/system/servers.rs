@@ -130,3 +130,44 @@ fn changes_from_another_cook_or_damaged_ones_are_refused() {
     let bytes = changes.to_bytes().unwrap();
     assert!((0..bytes.len()).all(|length| LevelChanges::from_bytes(&bytes[..length]).is_err()));
 }
+
+#[test]
+fn an_actor_that_has_only_changed_is_updated_and_one_with_another_body_is_replaced() {
+    let (mut server, mut client) = (arena(), arena());
+    server.world.set_property(id("a.floor"), "wet", true).unwrap();
+    for (rig, name) in [(&mut server, "chest"), (&mut client, "spark")] {
+        rig.world.spawn(farfield::ActorDef::new(id("same"), name).parent(id("statue"))).unwrap();
+        rig.settle();
+    }
+    let level = server.world.level("a").unwrap();
+    client.world.apply_level(&server.world.export_level(level).unwrap()).unwrap();
+    assert_eq!(client.flush(farfield::Area::Level(level)), farfield::Flushed::Ready);
+    assert!(client.engine.has("chest") && !client.engine.has("spark"));
+    assert_eq!(
+        [Update("a.floor".into()), Despawn("a.floor".into())]
+            .map(|event| client.engine.count(&event)),
+        [1, 0]
+    );
+}
+
+#[test]
+fn a_car_that_has_moved_on_does_not_reappear_at_home() {
+    let (mut server, mut client) = (arena(), arena());
+    for (x, level) in [(150.0, "a"), (NOWHERE, "b")] {
+        server.world.set_transform(id("car"), at(x)).unwrap();
+        server.settle();
+        send(&server, &mut client, level);
+    }
+    assert!(!client.engine.has("car") && !client.engine.has("wheel"));
+    send(&server, &mut client, "persistent");
+    assert_eq!(client.world.actor(id("wheel")).unwrap().world_transform(), at(NOWHERE + 1.0));
+}
+
+#[test]
+fn a_cook_that_differs_in_one_name_is_another_cook() {
+    let cook =
+        |name| Rig::new(Blueprint::new().level(tile("a", 0.0).actor(actor(name, 5.0))).build());
+    let (server, mut client) = (cook("aa"), cook("bb"));
+    let changes = server.world.export_level(server.world.level("a").unwrap()).unwrap();
+    assert!(client.world.apply_level(&changes).is_err());
+}

@@ -201,3 +201,52 @@ fn a_detached_flush_leaves_the_world_free_between_its_changes() {
     assert_eq!((counts, rig.world.runtime().flushed()), (vec![0, 1, 2], Some(Flushed::Ready)));
     assert!(rig.world.runtime_mut().next_change().is_none());
 }
+
+/// W20
+#[test]
+fn a_wait_ends_while_the_viewer_keeps_moving() {
+    let wide = farfield::Settings::default().with_default_range(200_000.0);
+    let archive = Blueprint::strip(1500, 1000).map(|map| map.settings(wide)).build();
+    for (cap, fits) in [(1 << 30, true), (1_500_000, false)] {
+        let mut rig = Rig::with(archive.clone(), 1, |builder| builder.memory_cap(cap));
+        let viewer = rig.viewer(0.0);
+        let ended = (0..600).find_map(|step| {
+            rig.frame();
+            rig.move_to(viewer, f64::from(step) * 0.01);
+            Some(rig.world.readiness(Area::All)).filter(|readiness| !readiness.is_pending())
+        });
+        assert_eq!(ended.map(|readiness| readiness.is_ready()), Some(fits));
+    }
+}
+
+#[test]
+fn waiting_for_what_can_never_come_fails() {
+    let blueprint = Blueprint::new().map(|map| map.layer("night", farfield::LayerState::Unloaded));
+    let mut rig = Rig::new(blueprint.level(tile("lamps", 0.0).layer("night")).build());
+    let (viewer, lamps) = (rig.viewer(0.0), rig.world.level("lamps").unwrap());
+    let fails = |readiness, why| matches!(readiness, Readiness::Failed(error) if error.to_string().contains(why));
+    assert!(fails(rig.world.readiness(Area::Level(lamps)), "data layers"));
+    rig.engine.take(&mut rig.world.close());
+    assert!(fails(rig.world.readiness(Area::Viewer(viewer)), "closed"));
+}
+
+#[test]
+fn what_failed_for_a_passing_reason_comes_by_itself() {
+    let mut rig = Rig::new(
+        Blueprint::strip(1, 100).asset("horse.mesh", 10, &[]).asset("icon", 10, &[]).build(),
+    );
+    rig.settle();
+    rig.disk.set_offline(true);
+    rig.viewer(0.0);
+    rig.world.spawn(actor("horse", 0.0).asset("horse.mesh")).unwrap();
+    let icon = rig.world.runtime_mut().hold("icon");
+    assert!(matches!(rig.wait(Area::All), Readiness::Failed(error) if error.is_passing()));
+    rig.run(600);
+    assert!(rig.world.stats().levels_failed < 6, "it backs off");
+    rig.disk.set_offline(false);
+    rig.run_until(|rig| {
+        rig.engine.has("t0.floor")
+            && rig.engine.has("horse")
+            && rig.world.runtime().hold_readiness(icon).is_ready()
+    });
+}

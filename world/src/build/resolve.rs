@@ -25,6 +25,7 @@ pub(super) fn resolve(map: &MapDef, limits: &WorldLimits) -> Result<MapParts, Bu
         Ok(LevelRow { name: level.name.clone(), rule, bounds: None, actors: 0 })
     });
     Ok(MapParts {
+        digest: 0,
         name: map.name.clone(),
         settings: map.levels[0].settings.as_deref().cloned().unwrap_or_default(),
         layers: map.layers.clone(),

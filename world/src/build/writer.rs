@@ -126,6 +126,7 @@ impl WorldWriter {
             let data = self.write_level(&package, level, assets);
             let data = data.map_err(|error| error.within("level", &row.name))?;
             (row.bounds, row.actors) = (data.bounds(), data.len());
+            parts.digest = xxhash_rust::xxh3::xxh3_64_with_seed(data.bytes(), parts.digest);
             for root in data.mobile_roots() {
                 let tree = root..data.actor(root).subtree_end();
                 mobiles.extend(tree.map(|actor| data.actor(actor).to_def()));

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use farfield_streaming::Aabb;
 
 use super::wire::{Reader, Writer};
-use super::{FormatError, require};
+use super::{FormatError, names, require};
 
 const MAGIC: [u8; 4] = *b"FFML";
 const VERSION: u32 = 1;
@@ -71,8 +71,22 @@ impl Catalog {
         self.templates.keys().map(String::as_str)
     }
 
-    /// The template's bounds, if there is one of this name.
-    pub fn template(&self, name: &str) -> Option<Option<Aabb>> {
-        self.templates.get(name).copied()
+    /// The template of this name, ignoring case: its own name, and its bounds.
+    pub fn template(&self, name: &str) -> Option<(&str, Option<Aabb>)> {
+        let name = match self.templates.get_key_value(name) {
+            Some((name, _)) => name,
+            None => find(self.templates.keys(), name)?,
+        };
+        Some((name, self.templates[name]))
     }
+
+    /// The map of this name, ignoring case.
+    pub fn map(&self, name: &str) -> Option<&String> {
+        self.maps.iter().find(|map| *map == name).or_else(|| find(self.maps.iter(), name))
+    }
+}
+
+fn find<'a>(mut known: impl Iterator<Item = &'a String>, name: &str) -> Option<&'a String> {
+    let name = names::folded(name);
+    known.find(|other| names::folded(other) == name)
 }

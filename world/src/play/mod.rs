@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use farfield_streaming::LevelId;
 
-pub(crate) use self::rebase::{Rebased, rebase};
+pub(crate) use self::rebase::{Rebased, rebase, refresh};
 pub(crate) use self::record::{Loose, Place, Record};
 use crate::collections::IdMap;
 use crate::data::ActorId;

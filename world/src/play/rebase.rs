@@ -3,12 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use farfield_streaming::LevelId;
+
 use super::{Loose, Place, Play, Record};
 use crate::collections::WorkList;
-use crate::data::ActorId;
-use crate::format::{Directory, MapData};
+use crate::data::{ActorId, Transform};
+use crate::format::{Directory, FormatError, LevelData, MapData};
 
+#[derive(Default)]
 pub(crate) struct Rebased {
+    /// After a recook, by home level, the actors to [`refresh`].
+    pub(crate) outdated: BTreeMap<LevelId, Vec<ActorId>>,
     pub(crate) play: Play,
     /// Loose roots whose level must be found again from where they stand.
     pub(crate) unplaced: WorkList<ActorId>,
@@ -23,10 +28,16 @@ pub(crate) fn rebase<'a>(
     recooked: bool,
 ) -> Rebased {
     let home_of = |id| directory.level_of(id).map(|level| Place::of_map(map, level));
-    let saved: BTreeMap<ActorId, &Arc<Record>> =
-        saved.filter(|(_, record)| record.needs_saving()).collect();
-    let mut orphans = BTreeMap::new();
+    let saved: BTreeMap<ActorId, &Arc<Record>> = saved.collect();
+    let (mut orphans, mut outdated) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
     for (&id, &record) in &saved {
+        let relies_on_cook =
+            record.transform.is_some() || record.loose.as_ref().is_some_and(|loose| !loose.adopted);
+        if let Some(home) =
+            directory.level_of(id).filter(|_| recooked && relies_on_cook && record.home.is_some())
+        {
+            outdated.entry(home).or_default().push(id);
+        }
         let fitted = match &record.home {
             Some(Place::Map(_)) => home_of(id).map(|home| {
                 Arc::new(refit(record, home, play.loose(id).map(|(_, loose)| loose.clone())))
@@ -86,7 +97,7 @@ pub(crate) fn rebase<'a>(
         orphans.extend(saved.get(&id).map(|&record| (id, record.clone())));
     }
     play.orphans = Arc::new(orphans.into_iter().collect());
-    Rebased { play, unplaced }
+    Rebased { play, unplaced, outdated }
 }
 
 /// A cooked actor's record, given its home now and its body if it is mobile now.
@@ -100,4 +111,48 @@ fn refit(saved: &Record, home: Place, mobile: Option<Loose>) -> Record {
     let has_left = loose.as_ref().is_some_and(|loose| !loose.adopted || saved.transform.is_some());
     let place = if has_left { saved.place.clone() } else { home.clone() };
     Record { home: Some(home), place, loose, ..saved.clone() }
+}
+
+/// Brings a moved or reparented actor up to date with `data`, its home level as it is now cooked.
+pub(crate) fn refresh(play: &mut Play, id: ActorId, data: &LevelData) -> Result<(), FormatError> {
+    let (Some(index), Some(record)) = (data.find(id), play.get(id)) else { return Ok(()) };
+    let (actor, mut record) = (data.actor(index), Record::clone(record));
+    if let Some(old) = record.loose.take_if(|loose| !loose.adopted) {
+        record.loose = Some(Loose { parent: old.parent, ..Loose::copy(actor.to_def())? });
+        // What the recook has put below it goes with it.
+        let mut below = index + 1;
+        while below < actor.subtree_end() {
+            let part = data.actor(below);
+            let known = play.get(part.id()).map(|known| Record::clone(known));
+            if known.as_ref().is_some_and(|known| known.destroyed || known.loose.is_some()) {
+                below = part.subtree_end();
+                continue;
+            }
+            let (place, loose) = (record.place.clone(), Some(Loose::copy(part.to_def())?));
+            let unchanged = || Record { home: record.home.clone(), ..Record::at_home(&place) };
+            let part_record = Record {
+                place: place.clone(),
+                loose,
+                touched: true,
+                ..known.unwrap_or_else(unchanged)
+            };
+            play.put(part.id(), Some(Arc::new(part_record)));
+            below += 1;
+        }
+    } else if let Some(transform) = record.transform {
+        // Under another parent, or none, it keeps its place in the world.
+        let ancestors = std::iter::successors(actor.parent(), |&above| data.actor(above).parent());
+        let above = ancestors
+            .map(|above| data.actor(above).transform())
+            .reduce(|below, above| above * below);
+        let under = actor.parent().map(|parent| data.actor(parent).id()).zip(above);
+        if under.map(|(parent, _)| parent) != record.moved_under.as_ref().map(|under| under.0) {
+            let world = record.moved_under.as_ref().map_or(transform, |under| under.1 * transform);
+            let local = above.map_or(Some(world), |above| Some(above.inverse()? * world));
+            (record.transform, record.moved_under) =
+                (local.filter(Transform::is_finite), under.map(Box::new));
+        }
+    }
+    play.put(id, Some(Arc::new(record)));
+    Ok(())
 }

@@ -66,9 +66,10 @@ impl Loose {
 
 impl PartialEq for Loose {
     fn eq(&self, other: &Self) -> bool {
-        // An id never changes its body in play, only across cooks.
+        let def = |loose: &Self| ActorDef { parent: None, ..loose.record().to_def() };
         (self.parent, &self.template, self.adopted)
             == (other.parent, &other.template, other.adopted)
+            && def(self) == def(other)
     }
 }
 
@@ -82,6 +83,9 @@ pub(crate) struct Record {
     pub(crate) touched: bool,
     pub(crate) destroyed: bool,
     pub(crate) transform: Option<Transform>,
+    /// The cooked parent that `transform` is relative to, and that one's transform to the world at
+    /// the time. A recook may give the actor another.
+    pub(crate) moved_under: Option<Box<(ActorId, Transform)>>,
     /// `None` removes a cooked property.
     pub(crate) properties: BTreeMap<String, Option<Value>>,
     pub(crate) state: Option<Arc<[u8]>>,
@@ -97,6 +101,7 @@ impl Record {
             touched: false,
             destroyed: false,
             transform: None,
+            moved_under: None,
             properties: BTreeMap::new(),
             state: None,
             loose: None,

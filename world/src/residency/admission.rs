@@ -141,14 +141,16 @@ impl Residency {
     }
 
     fn judge(&mut self, key: ClaimKey, terms: Terms) -> Verdict {
-        let claim = &self.claims[key];
-        if matches!(claim.stage, Stage::Listing(..)) {
+        if matches!(self.claims[key].stage, Stage::Listing(..)) {
             return Verdict::Stall;
         }
+        let staging = self.staging_bytes(key);
+        self.bytes.waiting_staging = self.bytes.waiting_staging.max(staging);
+        let claim = &self.claims[key];
         let unreserved =
             claim.assets.iter().map(|&asset| &self.assets[asset]).filter(|slot| slot.reserved == 0);
         let more = claim.extra_bytes + unreserved.map(|slot| slot.size_bytes).sum::<u64>();
-        let excess = self.excess_bytes(more, self.staging_bytes(key));
+        let excess = self.excess_bytes(more, staging);
         if excess == 0 {
             return Verdict::Admit;
         }

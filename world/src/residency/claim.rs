@@ -106,6 +106,9 @@ impl Residency {
             handed_bytes: 0,
         });
         self.bytes.wanted += extra_bytes;
+        if self.waiting.is_empty() {
+            self.bytes.waiting_staging = 0;
+        }
         self.waiting.insert((ranks.keep, key));
 
         let mut jobs = Vec::new();

@@ -52,6 +52,8 @@ pub(crate) struct Bytes {
     pub(crate) used: u64,
     /// Kept free so that the loader can always decompress one block.
     pub(crate) staging: u64,
+    /// The same for the claims that wait.
+    waiting_staging: u64,
 }
 
 pub(crate) struct Residency {
@@ -140,7 +142,9 @@ impl Residency {
 
     /// How much higher the cap would have to be for every claim to fit.
     pub(crate) fn shortfall_bytes(&self) -> u64 {
-        self.bytes.wanted.saturating_add(self.bytes.staging).saturating_sub(self.policy.cap_bytes)
+        let waiting = if self.waiting.is_empty() { 0 } else { self.bytes.waiting_staging };
+        let staging = self.bytes.staging.max(waiting);
+        self.bytes.wanted.saturating_add(staging).saturating_sub(self.policy.cap_bytes)
     }
 
     /// Whether nothing is claimed, in memory or under way.

@@ -42,7 +42,8 @@ impl Runtime {
     /// Changes the memory cap. Under a lower one, the coming frames free the cache, then garbage,
     /// then the least urgent levels.
     ///
-    /// Fails, and changes nothing, if what is loaded within viewers' inner radii would not fit.
+    /// Fails, and changes nothing, if the persistent levels and what is loaded within viewers'
+    /// inner radii would not fit.
     pub fn set_memory_cap(&mut self, bytes: u64) -> Result<(), Error> {
         if bytes < self.residency.bytes().reserved.saturating_add(self.residency.bytes().staging) {
             self.worlds.values_mut().for_each(|world| world.rerank_all(&mut self.residency));
@@ -50,7 +51,7 @@ impl Runtime {
         let least = self.residency.essential_bytes();
         if bytes < least {
             let why = format!(
-                "a memory cap of {bytes} bytes is below the {least} that viewers' inner radii hold"
+                "a memory cap of {bytes} bytes is below the {least} that the cap never takes"
             );
             return Err(Error::new(ErrorKind::DoesNotFit, why));
         }

@@ -129,6 +129,7 @@ impl RuntimeBuilder {
             residency: Residency::new(Io::new(loader), policy),
             worlds: Default::default(),
             holds: Default::default(),
+            hold_retries: Default::default(),
             saves: Default::default(),
             pace: Default::default(),
             allowance: None,

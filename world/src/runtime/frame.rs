@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::Runtime;
 use super::step::Step;
 use crate::change::Change;
+use crate::error::{Error, ErrorKind};
 
 /// What the open frame may still spend.
 #[derive(Clone, Copy)]
@@ -13,8 +14,10 @@ pub(super) struct Allowance {
     pub(super) budget: Duration,
     pub(super) deadline: Duration,
     pub(super) upload_bytes: u64,
-    /// Something has been done, so the budget may now end the frame.
-    progressed: bool,
+    /// A whole step has been taken, so the budget may now end the frame.
+    pub(super) progressed: bool,
+    /// A step has broken off after its bookkeeping, to tell what that did.
+    pub(super) books_kept: bool,
 }
 
 /// One frame's part of the change stream. Take changes with [`next`](Self::next) until there are
@@ -40,10 +43,12 @@ impl Runtime {
             deadline: self.loader().now().saturating_add(budget),
             upload_bytes: self.upload_bytes_per_frame.max(1),
             progressed: false,
+            books_kept: false,
         });
         self.now = self.now.saturating_add(dt);
         self.counters.frames += 1;
         self.residency.begin_frame(self.now);
+        self.retry_holds();
         self.worlds.values_mut().for_each(|world| world.begin_frame(self.now));
         Frame(self)
     }
@@ -55,8 +60,13 @@ impl Runtime {
         loop {
             let now = self.loader().now();
             self.pace.end(now);
-            let progressed = std::mem::replace(&mut allowance.progressed, true);
-            if progressed && (now >= allowance.deadline || self.is_flush_over(now)) {
+            // What has happened is told before anything else does, so the stream is in true order.
+            // It is the tail of the work that caused it, and is not put off for the budget.
+            if let Some(change) = self.next_announcement() {
+                self.allowance = Some(allowance);
+                return Some(change);
+            }
+            if allowance.progressed && (now >= allowance.deadline || self.is_flush_over(now)) {
                 break;
             }
             match self.step(&mut allowance, now) {
@@ -95,6 +105,16 @@ impl Frame<'_> {
     #[expect(clippy::should_implement_trait, reason = "a `for` loop would keep the frame borrowed")]
     pub fn next(&mut self) -> Option<Change> {
         self.0.next_change()
+    }
+
+    /// Ends a flush that has given its last change, with anything but
+    /// [`Ready`](crate::Flushed::Ready) as an error. Any other frame ends well.
+    pub fn finish(self) -> Result<(), Error> {
+        let early = || Error::new(ErrorKind::Invalid, "the flush still has changes to give");
+        match self.0.flush {
+            Some(_) => self.flushed().ok_or_else(early)?.into_result(),
+            None => Ok(()),
+        }
     }
 
     /// Gives the borrow back and leaves the frame open, for an engine that cannot hold one while

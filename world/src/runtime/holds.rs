@@ -1,11 +1,16 @@
 //! Assets that game code holds by name, apart from any actor.
 
+use std::time::Duration;
+
 use super::Runtime;
 use crate::error::{Error, ErrorKind};
-use crate::handle::HoldId;
+use crate::handle::{HoldId, HoldKey};
 use crate::rank::{Rank, Ranks};
 use crate::residency::{ClaimKey, Need, Owner, Residency, Status};
 use crate::world::Readiness;
+
+/// A hold that failed for a passing reason is tried again after this long.
+const RETRY: Duration = Duration::from_secs(2);
 
 pub(super) struct Hold {
     name: String,
@@ -20,8 +25,12 @@ fn claim(residency: &mut Residency, id: HoldId, name: &str) -> ClaimKey {
 
 impl Runtime {
     /// Has an asset and its dependencies uploaded, and kept until [released](Self::release_hold).
-    /// It counts toward the cap, as urgently as a level that is requested by name.
+    /// It counts toward the cap, as urgently as a level that is requested by name. While the
+    /// runtime is closing, a hold ends at once.
     pub fn hold(&mut self, name: &str) -> HoldId {
+        if self.closing {
+            return HoldId(HoldKey::default());
+        }
         let residency = &mut self.residency;
         HoldId(self.holds.insert_with_key(|key| Hold {
             name: name.into(),
@@ -52,14 +61,29 @@ impl Runtime {
 
     /// A hold that the cap has taken goes back in line, and one that failed keeps only its error.
     pub(super) fn on_hold_changed(&mut self, id: HoldId) {
-        let Some(hold) = self.holds.get_mut(id.0) else { return };
-        match self.residency.status(hold.claim) {
-            Status::Evicted => {
-                self.residency.give_up(hold.claim);
-                hold.claim = claim(&mut self.residency, id, &hold.name);
+        let Some(claim) = self.holds.get(id.0).map(|hold| hold.claim) else { return };
+        match self.residency.status(claim) {
+            Status::Evicted => self.claim_again(id),
+            Status::Failed(error) => {
+                self.residency.empty(claim);
+                if error.is_passing() && self.hold_retries.iter().all(|&(_, other)| other != id) {
+                    self.hold_retries.push_back((self.now.saturating_add(RETRY), id));
+                }
             }
-            Status::Failed(_) => self.residency.empty(hold.claim),
             _ => {}
+        }
+    }
+
+    pub(super) fn retry_holds(&mut self) {
+        while let Some((_, id)) = self.hold_retries.pop_front_if(|(due, _)| *due <= self.now) {
+            self.claim_again(id);
+        }
+    }
+
+    fn claim_again(&mut self, id: HoldId) {
+        if let Some(hold) = self.holds.get_mut(id.0) {
+            self.residency.give_up(hold.claim);
+            hold.claim = claim(&mut self.residency, id, &hold.name);
         }
     }
 }

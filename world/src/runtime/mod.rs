@@ -10,6 +10,7 @@ mod saving;
 mod stats;
 mod step;
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
 use farfield_loader::Loader;
@@ -23,7 +24,7 @@ pub(crate) use self::stats::Counters;
 pub use self::stats::{Memory, Stats};
 use crate::error::{Error, ErrorKind};
 use crate::format::WorldLimits;
-use crate::handle::{HoldKey, WorldId, WorldKey};
+use crate::handle::{HoldId, HoldKey, WorldId, WorldKey};
 use crate::map::{Map, MapTicket};
 use crate::residency::Residency;
 use crate::world::WorldState;
@@ -37,6 +38,7 @@ pub struct Runtime {
     residency: Residency,
     worlds: SlotMap<WorldKey, Box<WorldState>>,
     holds: SlotMap<HoldKey, holds::Hold>,
+    hold_retries: VecDeque<(Duration, HoldId)>,
     saves: saving::Saves,
     pace: pace::Pace,
     /// Set while a frame is open.

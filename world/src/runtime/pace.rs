@@ -6,12 +6,10 @@ use std::time::Duration;
 /// overruns if its actors cost twice what was expected.
 const BATCHES_PER_BUDGET: u32 = 8;
 const LARGEST_BATCH: usize = 1024;
-/// While there is both kinds of work, additions get this many times the time that removals do.
-const ADDITIONS_PER_REMOVAL: i64 = 3;
 /// A turn that seems to cost nothing counts as this, so that turns still alternate.
 const LEAST_TURN_NANOS: i64 = 1_000;
-/// Neither side is owed more than this, so one slow batch does not shut its side out for long.
-const MOST_OWED_NANOS: i64 = 1_000_000;
+/// Nor does one count as more than this, so one slow batch does not shut its lane out for long.
+const LONGEST_TURN_NANOS: i64 = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Work {
@@ -20,6 +18,25 @@ pub(super) enum Work {
     TouchUp,
     Upload,
     Release,
+}
+
+/// Kinds of work that share the frame's time, so that none starves another.
+#[derive(Clone, Copy)]
+enum Lane {
+    TouchUp,
+    Addition,
+    Removal,
+}
+
+impl Work {
+    /// Its lane, and what its time weighs: removal gets a third of what either other lane does.
+    fn lane(self) -> (Lane, i64) {
+        match self {
+            Self::TouchUp => (Lane::TouchUp, 1),
+            Self::Spawn | Self::Upload => (Lane::Addition, 1),
+            Self::Despawn | Self::Release => (Lane::Removal, 3),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -32,7 +49,8 @@ struct Cost {
 #[derive(Default)]
 pub(super) struct Pace {
     costs: [Cost; 5],
-    owed_to_removal_nanos: i64,
+    /// By lane, its weighted time beyond that of the lane whose turn it last was.
+    lead_nanos: [i64; 3],
     /// The work that the engine has in hand: its kind, its actors and when we began on it.
     open: Option<(Work, usize, Duration)>,
 }
@@ -46,8 +64,13 @@ impl Pace {
             .clamp(1, LARGEST_BATCH)
     }
 
-    pub(super) fn is_removals_turn(&self) -> bool {
-        self.owed_to_removal_nanos > 0
+    /// Of what each lane has waiting, that of the lane which has had least time.
+    pub(super) fn choose<T>(&mut self, mut waiting: [Option<T>; 3]) -> Option<T> {
+        let lanes = (0..waiting.len()).filter(|&lane| waiting[lane].is_some());
+        let lane = lanes.min_by_key(|&lane| self.lead_nanos[lane])?;
+        let least = self.lead_nanos[lane];
+        self.lead_nanos = self.lead_nanos.map(|lead| (lead - least).max(0));
+        waiting[lane].take()
     }
 
     pub(super) fn begin(&mut self, work: Work, actors: usize, now: Duration) {
@@ -62,14 +85,9 @@ impl Pace {
     pub(super) fn end(&mut self, now: Duration) {
         let Some((work, actors, began)) = self.open.take() else { return };
         let nanos = i64::try_from(now.saturating_sub(began).as_nanos()).unwrap_or(i64::MAX);
-        let turn = nanos.clamp(LEAST_TURN_NANOS, MOST_OWED_NANOS);
-        let owed = if matches!(work, Work::Despawn | Work::Release) {
-            -turn * ADDITIONS_PER_REMOVAL
-        } else {
-            turn
-        };
-        self.owed_to_removal_nanos =
-            (self.owed_to_removal_nanos + owed).clamp(-MOST_OWED_NANOS, MOST_OWED_NANOS);
+        let (lane, weight) = work.lane();
+        self.lead_nanos[lane as usize] +=
+            nanos.clamp(LEAST_TURN_NANOS, LONGEST_TURN_NANOS) * weight;
 
         if actors > 0 {
             // A rise is believed at once and a fall slowly: a batch too small costs little.
@@ -77,10 +95,5 @@ impl Pace {
             cost.nanos_per_actor = sample.max(cost.nanos_per_actor * 0.75 + sample * 0.25);
             cost.proven = cost.proven.max(actors);
         }
-    }
-
-    /// With no removal waiting, none is owed anything, and the other way round.
-    pub(super) fn settle_debts(&mut self) {
-        self.owed_to_removal_nanos = 0;
     }
 }

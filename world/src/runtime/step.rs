@@ -8,7 +8,7 @@ use super::pace::Work;
 use crate::change::Change;
 use crate::handle::WorldKey;
 use crate::io::Route;
-use crate::rank::Rank;
+
 use crate::residency::{Owner, Terms};
 
 /// Results taken from the loader, and claims' changes passed on, in one step.
@@ -25,14 +25,13 @@ pub(super) enum Step {
 
 impl Runtime {
     pub(super) fn step(&mut self, allowance: &mut Allowance, now: Duration) -> Step {
-        // What has happened is told before anything else happens, so the stream is in true order.
+        let resumed = std::mem::take(&mut allowance.books_kept);
+        let worked = resumed || self.keep_books(self.flush.is_some());
         if let Some(change) = self.next_announcement() {
+            allowance.books_kept = true;
             return Step::Change(change);
         }
-        let worked = self.keep_books(self.flush.is_some());
-        if let Some(change) = self.next_announcement() {
-            return Step::Change(change);
-        }
+        allowance.progressed = true;
         let Some((work, world)) = self.choose_work(allowance) else {
             return if worked { Step::Worked } else { Step::Idle };
         };
@@ -40,26 +39,26 @@ impl Runtime {
         let now = if worked { self.loader().now() } else { now };
         let most =
             self.pace.batch_size(work, allowance.budget, allowance.deadline.saturating_sub(now));
+        let mut actors = 0;
         let change = match work {
             Work::Spawn => self.worlds[world].spawn_batch(most, &self.residency),
             Work::Despawn => self.worlds[world].despawn_batch(most),
-            Work::TouchUp => self.worlds[world].touch_up(most),
+            Work::TouchUp => {
+                let change;
+                (change, actors) = self.worlds[world].touch_up(most);
+                change
+            }
             Work::Upload => self.residency.advance().map(Change::Upload),
             Work::Release => self.residency.collect_one().map(Change::Release),
         };
-        let mut actors = 0;
         match &change {
-            Some(Change::Spawn(batch) | Change::Despawn(batch) | Change::Update(batch)) => {
-                actors = batch.len()
-            }
+            Some(Change::Spawn(batch) | Change::Despawn(batch)) => actors = batch.len(),
             Some(Change::Upload(upload)) => {
                 allowance.upload_bytes =
-                    allowance.upload_bytes.saturating_sub(upload.decoded_bytes())
+                    allowance.upload_bytes.saturating_sub(upload.decoded_bytes());
             }
             _ => {}
         }
-        // Bodies that need no switch cost time too, so they count whether or not any came out.
-        let actors = if work == Work::TouchUp && actors == 0 { most } else { actors };
         self.pace.begin(work, actors, now);
         change.map_or(Step::Worked, |change| {
             self.counters.count(&change);
@@ -67,7 +66,7 @@ impl Runtime {
         })
     }
 
-    fn next_announcement(&mut self) -> Option<Change> {
+    pub(super) fn next_announcement(&mut self) -> Option<Change> {
         self.worlds.values_mut().find_map(|world| world.next_announcement())
     }
 
@@ -82,7 +81,9 @@ impl Runtime {
                 Route::Level(world, level) => {
                     self.worlds[world.0].on_made(level, result, &mut self.residency)
                 }
-                Route::Restore(world) => self.worlds[world.0].on_fitted(result),
+                Route::Restore(world) => {
+                    self.worlds[world.0].on_restore_job(result, &mut self.residency)
+                }
                 Route::Caller => {}
             }
             worked = true;
@@ -114,15 +115,15 @@ impl Runtime {
         worked
     }
 
-    /// The most urgent addition, unless it is removal's turn. The key is null for work on assets.
+    /// The most urgent work of the lane whose turn it is. The key is null for work on assets.
     fn choose_work(&mut self, allowance: &Allowance) -> Option<(Work, WorldKey)> {
         let upload = self.residency.next_upload_rank().filter(|_| allowance.upload_bytes > 0);
         let mut addition = upload.map(|rank| (rank, Work::Upload, WorldKey::default()));
-        let mut removal = None;
+        let (mut touch_up, mut removal) = (None, None);
         for (key, world) in &self.worlds {
-            let touch_up = world.has_touch_ups().then_some((Rank::FIRST, Work::TouchUp, key));
-            let own = touch_up.or_else(|| Some((world.next_spawn_rank()?, Work::Spawn, key)));
-            addition = [own, addition].into_iter().flatten().min_by_key(|(rank, ..)| *rank);
+            let spawn = world.next_spawn_rank().map(|rank| (rank, Work::Spawn, key));
+            addition = [spawn, addition].into_iter().flatten().min_by_key(|(rank, ..)| *rank);
+            touch_up = touch_up.or(world.has_touch_ups().then_some((Work::TouchUp, key)));
             removal = removal.or(world.has_despawns().then_some((Work::Despawn, key)));
         }
         // Garbage that is in a load's way goes before actors do; otherwise it can wait for them.
@@ -131,14 +132,6 @@ impl Runtime {
         {
             removal = Some((Work::Release, WorldKey::default()));
         }
-        match (addition.map(|(_, work, world)| (work, world)), removal) {
-            (Some(addition), Some(removal)) => {
-                Some(if self.pace.is_removals_turn() { removal } else { addition })
-            }
-            (addition, removal) => {
-                self.pace.settle_debts();
-                addition.or(removal)
-            }
-        }
+        self.pace.choose([touch_up, addition.map(|(_, work, world)| (work, world)), removal])
     }
 }

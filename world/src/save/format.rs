@@ -151,6 +151,10 @@ fn write_records<'a>(
         out.bool(record.touched);
         out.bool(record.destroyed);
         out.option(record.transform.as_ref(), Writer::transform);
+        out.option(record.moved_under.as_deref(), |out, (parent, above)| {
+            out.id(*parent);
+            out.transform(above);
+        });
         out.count(record.properties.len());
         for (key, value) in &record.properties {
             out.str(key);
@@ -184,6 +188,8 @@ fn read_records(reader: &mut Reader) -> Result<Vec<(ActorId, Arc<Record>)>, Form
         let (home, place) = (reader.option(read_place)?, read_place(reader)?);
         let (touched, destroyed, transform) =
             (reader.bool()?, reader.bool()?, reader.option(Reader::transform)?);
+        let moved_under =
+            reader.option(|reader| Ok(Box::new((reader.id()?, reader.transform()?))))?;
         let mut properties = BTreeMap::new();
         for _ in 0..reader.count(5)? {
             properties.insert(
@@ -205,6 +211,7 @@ fn read_records(reader: &mut Reader) -> Result<Vec<(ActorId, Arc<Record>)>, Form
                 touched,
                 destroyed,
                 transform,
+                moved_under,
                 properties,
                 state,
                 loose,

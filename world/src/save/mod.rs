@@ -3,6 +3,7 @@
 mod file;
 mod format;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -12,6 +13,9 @@ use crate::collections::IdMap;
 use crate::data::ActorId;
 use crate::play::{Orphans, Place, Record};
 use crate::world::AddedLevel;
+
+/// Ends a walk up the parents of a save that was tampered with, where they may go round.
+const MOST_ANCESTORS: usize = 10_000;
 
 pub(crate) struct Snapshot {
     pub(crate) map: String,
@@ -27,8 +31,19 @@ pub(crate) struct Snapshot {
 impl Snapshot {
     /// The records worth saving, in no meaningful order. Of two with one id, the later counts.
     pub(crate) fn entries(&self) -> impl Iterator<Item = (ActorId, &Arc<Record>)> {
-        let orphans = self.orphans.iter().map(|(id, record)| (*id, record));
-        orphans.chain(self.records.iter()).filter(|(_, record)| record.needs_saving())
+        // An added level's mobile actor is saved whole, but only if play has touched a part of it.
+        let root = |id| {
+            let above = std::iter::successors(Some(id), |&id| self.records.get(id)?.parent());
+            above.take(MOST_ANCESTORS).last()
+        };
+        let added =
+            self.records.iter().filter(|(_, record)| matches!(record.home, Some(Place::Added(_))));
+        let touched: BTreeSet<_> =
+            added.filter(|(_, record)| record.touched).map(|(id, _)| root(id)).collect();
+        let records = self.records.iter().filter(move |&(id, record)| {
+            record.touched || (record.needs_saving() && touched.contains(&root(id)))
+        });
+        self.orphans.iter().map(|(id, record)| (*id, record)).chain(records)
     }
 }
 

@@ -158,7 +158,7 @@ impl WorldState {
                 format_args!("there is a level {:?} already", level.name),
             ));
         }
-        let id = self.streamer.add_level(bounds, level.rule.clone())?;
+        let id = self.rules_mut().add_level(bounds, level.rule.clone())?;
         self.added.by_leaf.insert((leaf(&level.name), id));
         self.added.levels.insert(id, Arc::new(level));
         self.bodies.on_ground_changed(bounds);
@@ -194,8 +194,13 @@ impl WorldState {
             Content::Generated { bounds, .. } => *bounds,
             Content::Instance { source, transform } => {
                 let of_map = || Some(self.streamer.bounds(self.map().find_level(source).ok()?));
-                let bounds =
-                    self.cooked.catalog.template(source).or_else(of_map).ok_or_else(|| {
+                let bounds = self
+                    .cooked
+                    .catalog
+                    .template(source)
+                    .map(|(_, bounds)| bounds)
+                    .or_else(of_map)
+                    .ok_or_else(|| {
                         refuse(
                             ErrorKind::NotFound,
                             &format!("there is no template or level {source:?}"),
@@ -215,6 +220,8 @@ impl WorldState {
     /// id of an added level may be given to another once it is announced
     /// [`Removed`](crate::LevelState::Removed).
     ///
+    /// For a level of the map this lasts as long as the world, and is not part of a save.
+    ///
     /// Fails for the persistent level, and for one that is not in the world.
     pub fn remove_level(&mut self, id: LevelId) -> Result<(), Error> {
         if id == Self::PERSISTENT {
@@ -227,7 +234,7 @@ impl WorldState {
         if self.current_level == id {
             self.current_level = Self::PERSISTENT;
         }
-        self.streamer.remove_level(id);
+        self.rules_mut().remove_level(id);
         Ok(())
     }
 
@@ -247,6 +254,10 @@ impl WorldState {
 
     /// Drops all trace of an added level that has left, and lets one that waits for its name go on.
     pub(super) fn forget_added(&mut self, id: LevelId) {
+        let place = self.levels[id].place.clone();
+        if self.levels.holder(&place).is_none_or(|holder| holder == id) {
+            self.forget_untouched(&place);
+        }
         self.levels.remove(id);
         self.streamer.forget_level(id);
         let name = self.added.levels.remove(&id).expect("it was added").name.clone();
@@ -254,11 +265,9 @@ impl WorldState {
     }
 
     pub(super) fn source_package(&self, source: &str) -> String {
-        match self.map().find_level(source) {
-            Ok(level) if self.cooked.catalog.template(source).is_none() => {
-                self.map().level_package(level)
-            }
-            _ => template_package(source),
+        match (self.cooked.catalog.template(source), self.map().find_level(source)) {
+            (Some((template, _)), _) => template_package(template),
+            (None, level) => self.map().level_package(level.expect("it was checked when added")),
         }
     }
 

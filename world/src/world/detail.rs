@@ -100,19 +100,23 @@ impl WorldState {
         self.levels.get(id).map(|level| level.detail).unwrap_or_default()
     }
 
-    /// The most that a level may be, whoever asks.
-    fn ceiling(&self, id: LevelId) -> Target {
-        let layers =
-            self.streamer.rule(id).layers().iter().map(|&layer| self.streamer.layer(layer));
-        match layers.max() {
-            _ if self.streamer.target(id) == Target::UnloadedAndRemoved => {
-                Target::UnloadedAndRemoved
-            }
-            _ if self.phase != Phase::Open => Target::Unloaded,
+    /// The most that a level's data layers let it be.
+    pub(super) fn layer_cap(&self, id: LevelId) -> Target {
+        match self.streamer.rule(id).layers().iter().map(|&layer| self.streamer.layer(layer)).max()
+        {
             Some(LayerState::Unloaded) => Target::Unloaded,
             Some(LayerState::Loaded) => Target::LoadedNotVisible,
-            _ if self.is_draining() => Target::LoadedNotVisible,
             _ => Target::LoadedVisible,
+        }
+    }
+
+    /// The most that a level may be, whoever asks.
+    fn ceiling(&self, id: LevelId) -> Target {
+        match self.streamer.target(id) {
+            removed @ Target::UnloadedAndRemoved => removed,
+            _ if self.phase != Phase::Open => Target::Unloaded,
+            _ if self.is_draining() => self.layer_cap(id).min(Target::LoadedNotVisible),
+            _ => self.layer_cap(id),
         }
     }
 
@@ -126,8 +130,11 @@ impl WorldState {
             (Target::Unloaded, true, true, None);
         for &finer in self.under(id) {
             let up = self.published(finer).up;
-            refine = refine.max(up.demand);
-            if self.ceiling(finer) == VISIBLE {
+            // Its own target is known before it has been looked at, which spares showing a stand-in
+            // for levels that were preloaded.
+            let ceiling = self.ceiling(finer);
+            refine = refine.max(up.demand).max(self.streamer.target(finer).min(ceiling));
+            if ceiling == VISIBLE {
                 all_loaded &= up.loaded;
                 all_covered &= up.covered;
                 missing = missing.or(up.unavailable.then_some(finer));
@@ -203,10 +210,12 @@ impl WorldState {
     /// The levels under one stand-in are of use only together, so they share its urgency. Each
     /// step coarser halves the time, so that under the cap far detail goes before any horizon.
     pub(super) fn ranks_of(&self, id: LevelId) -> Ranks {
+        if id == Self::PERSISTENT {
+            return Ranks::both(Rank::FIRST);
+        }
         let own = self.streamer.urgency(id);
         let group = self.stand_in_of(id).map_or(own, |stand_in| self.streamer.urgency(stand_in));
-        let priority =
-            if id == Self::PERSISTENT { i16::MAX } else { own.priority().max(group.priority()) };
+        let priority = own.priority().max(group.priority());
         let essential = own.is_essential() || group.is_essential();
         let detail = self.detail_of(id);
         let scale = 0.5_f32.powi(detail.min(16).into());

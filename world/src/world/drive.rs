@@ -111,7 +111,9 @@ impl WorldState {
             LevelState::LoadedVisible | LevelState::Removed => {}
         }
         self.bodies.on_level_changed(id);
-        self.hosting.on_level_changed();
+        if matches!(state, LevelState::MakingVisible | LevelState::Unloaded) {
+            self.hosting.on_level_changed();
+        }
 
         let level = &self.levels[id];
         let (name, error) = (level.place.name().clone(), level.error.clone());

@@ -44,7 +44,8 @@ impl WorldState {
     /// level where it stands. It is spawned once that level is visible and its assets are uploaded.
     ///
     /// Fails if its id is in use (see [`new_actor_id`](Self::new_actor_id)), its parent is unknown
-    /// or a number is not finite. A missing asset is a [`Notice::ActorFailed`].
+    /// or a number is not finite. A missing asset is a [`Notice::ActorFailed`], and so, later, is a cooked
+    /// actor that turns out to have this id.
     pub fn spawn(&mut self, actor: ActorDef) -> Result<ActorId, Error> {
         self.spawn_loose(actor, None)
     }
@@ -52,12 +53,11 @@ impl WorldState {
     /// Like [`spawn`](Self::spawn), with a copy of a cooked template's actors below `root`. They
     /// have the ids that [`ActorId::in_spawn`] gives, once the template has loaded.
     pub fn spawn_from(&mut self, template: &str, root: ActorDef) -> Result<ActorId, Error> {
-        if self.cooked.catalog.template(template).is_none() {
-            return Err(Error::new(
-                ErrorKind::NotFound,
-                format_args!("the archive has no template {template:?}"),
-            ));
-        }
+        let Some((template, _)) = self.cooked.catalog.template(template) else {
+            let known: Vec<_> = self.cooked.catalog.templates().take(20).collect();
+            let why = format!("the archive has no template {template:?}; it has {known:?}");
+            return Err(Error::new(ErrorKind::NotFound, why));
+        };
         self.spawn_loose(root, Some(template.into()))
     }
 
@@ -202,11 +202,17 @@ impl WorldState {
             .changes
             .as_ref()
             .is_some_and(|record| record.loose.is_some() && record.parent() != actor.parent_id());
-        if reparented || !self.edit(actor, by, |record| record.transform = Some(transform)) {
+        let under = actor.parent_id().zip(actor.above).map(Box::new);
+        let fell =
+            self.settings().kill_height().is_some_and(|height| to[1] < height && from[1] >= height);
+        let fallen = fell.then(|| actor.name().into());
+        let change =
+            |record: &mut Record| (record.transform, record.moved_under) = (Some(transform), under);
+        if reparented || !self.edit(actor, by, change) {
             return Ok(());
         }
-        if self.settings().kill_height().is_some_and(|height| to[1] < height && from[1] >= height) {
-            self.notify(Notice::FellOut { actor: id });
+        if let Some(name) = fallen {
+            self.notify(Notice::FellOut { actor: id, name });
         }
         let cell = |position: [f64; 3]| position.map(|at| (at / STEP_METRES).floor());
         if cell(from) != cell(to) {
@@ -258,6 +264,15 @@ impl WorldState {
         if std::iter::successors(parent_id, |&above| self.parent_of(above)).any(|above| above == id)
         {
             return Err(invalid(id, "it cannot be put below itself"));
+        }
+        let top = |id| std::iter::successors(Some(id), |&above| self.parent_of(above)).last();
+        if [Some(id), parent_id]
+            .into_iter()
+            .flatten()
+            .filter_map(top)
+            .any(|top| self.actor(top).is_none())
+        {
+            return Err(invalid(id, "it or its new parent hangs from an actor that is not loaded"));
         }
         let to_parent = parent
             .as_ref()
@@ -358,11 +373,7 @@ impl WorldState {
             }
         }
         match (spawned, by) {
-            (Some(slot), By::Engine) => {
-                let level = self.store[slot].level;
-                self.retire_tree(slot);
-                self.levels.touch(level);
-            }
+            (Some(slot), By::Engine) => self.retire_tree(slot),
             (Some(slot), By::Game) if self.store[slot].fate == Fate::Alive => self.doom(slot),
             _ => {}
         }

@@ -14,7 +14,8 @@ use crate::collections::WorkList;
 use crate::data::ActorId;
 use crate::error::{Error, ErrorKind};
 use crate::format::{LevelData, template_package};
-use crate::play::{Loose, Record};
+use crate::play::{Loose, Place, Record};
+use crate::rank::Ranks;
 use crate::residency::{ClaimKey, Need, Owner, Residency, Status};
 
 struct Guest {
@@ -29,13 +30,21 @@ impl Guest {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Wait {
+    /// Its level is not visible without it.
+    Coming,
+    /// It does not fit. Its level goes on without it, but is not ready.
+    Short,
+}
+
 #[derive(Default)]
 pub(super) struct Guests {
     claims: BTreeMap<ActorId, Guest>,
     /// Actors whose claims may not match their records or their levels' states.
     unsynced: WorkList<ActorId>,
-    /// Guests that a level must wait for before it is visible.
-    awaited: BTreeSet<(LevelId, ActorId)>,
+    /// Guests whose assets are not there yet, by level.
+    awaited: BTreeMap<(LevelId, ActorId), Wait>,
     /// Those that have been reported as failed, and are left alone until retried or unloaded.
     failed: BTreeSet<ActorId>,
 }
@@ -55,11 +64,35 @@ impl Guests {
         self.unsynced.is_empty()
     }
 
+    fn awaited_by(&self, level: LevelId) -> impl Iterator<Item = (ActorId, Wait)> {
+        let ids = (level, ActorId::from_bits(0))..=(level, ActorId::from_bits(u64::MAX));
+        self.awaited.range(ids).map(|(&(_, id), &wait)| (id, wait))
+    }
+
     pub(super) fn is_awaiting(&self, level: LevelId) -> bool {
-        self.awaited
-            .range((level, ActorId::from_bits(0))..)
-            .next()
-            .is_some_and(|(of, _)| *of == level)
+        self.awaited_by(level).any(|(_, wait)| wait == Wait::Coming)
+    }
+
+    pub(super) fn has_short(&self, level: LevelId) -> bool {
+        self.awaited_by(level).any(|(_, wait)| wait == Wait::Short)
+    }
+
+    /// Gives the guests that a level waits for its new ranks.
+    pub(super) fn rerank(&self, level: LevelId, ranks: Ranks, residency: &mut Residency) {
+        let guests = self.awaited_by(level).filter_map(|(id, _)| self.claims.get(&id));
+        guests.for_each(|guest| residency.set_ranks(guest.claim, ranks));
+    }
+
+    fn expect(&mut self, id: ActorId, host: Option<LevelId>) {
+        self.awaited.extend(host.map(|host| ((host, id), Wait::Coming)));
+        self.failed.remove(&id);
+        self.wake(id);
+    }
+
+    fn drop_claim(&mut self, id: ActorId, residency: &mut Residency) {
+        if let Some(guest) = self.claims.remove(&id) {
+            residency.give_up(guest.claim);
+        }
     }
 
     pub(super) fn is_ready(&self, id: ActorId, loose: &Loose, residency: &Residency) -> bool {
@@ -87,14 +120,10 @@ impl WorldState {
     pub(super) fn set_record(&mut self, id: ActorId, record: Option<Record>) {
         let host = record.as_ref().and_then(|record| self.loaded_host(record));
         let old = self.play.put(id, record.map(Arc::new));
-        if let Some(left) = old.and_then(|old| self.loaded_host(&old))
-            && self.guests.awaited.remove(&(left, id))
-        {
-            self.levels.touch(left);
+        if let Some(left) = old.and_then(|old| self.loaded_host(&old)) {
+            self.stop_awaiting(left, id);
         }
-        self.guests.awaited.extend(host.map(|host| (host, id)));
-        self.guests.failed.remove(&id);
-        self.guests.wake(id);
+        self.guests.expect(id, host);
     }
 
     /// Takes a level's mobile actor, and all below it, into the world's own keeping.
@@ -117,8 +146,7 @@ impl WorldState {
 
     pub(super) fn invite_guests(&mut self, level: LevelId) {
         for id in self.play.guests(&self.levels[level].place) {
-            self.guests.awaited.insert((level, id));
-            self.guests.wake(id);
+            self.guests.expect(id, Some(level));
         }
     }
 
@@ -158,20 +186,15 @@ impl WorldState {
                 self.claim_for(id, loose, live.level, residency);
             }
             // If it is to be despawned, its new level waits until it is back.
-            return host
-                .filter(|_| self.store.alive(id).is_some())
-                .into_iter()
-                .for_each(|host| self.stop_awaiting(host, id));
+            if let Some(host) = host.filter(|_| self.store.alive(id).is_some()) {
+                self.stop_awaiting(host, id);
+            }
+            return;
         }
         let (Some(host), Some(loose)) =
             (host, record.as_ref().and_then(|record| record.loose.as_ref()))
         else {
-            return self
-                .guests
-                .claims
-                .remove(&id)
-                .into_iter()
-                .for_each(|guest| residency.give_up(guest.claim));
+            return self.guests.drop_claim(id, residency);
         };
         if self.guests.failed.contains(&id) {
             return self.stop_awaiting(host, id);
@@ -180,8 +203,11 @@ impl WorldState {
             self.claim_for(id, loose.clone(), host, residency);
         }
 
-        let outcome = match (residency.status(self.guests.claims[&id].claim), &loose.template) {
-            (Status::Pending(_), _) => return,
+        let claim = self.guests.claims[&id].claim;
+        residency.set_ranks(claim, self.levels[host].ranks);
+        let outcome = match (residency.status(claim), &loose.template) {
+            (Status::Pending(_), _) => return self.keep_awaiting(host, id, Wait::Coming),
+            (Status::Short, _) => return self.keep_awaiting(host, id, Wait::Short),
             (Status::Failed(error), _) => Err(error),
             (Status::Ready, Some(template)) => {
                 match self.expand_template(id, template, residency) {
@@ -194,15 +220,11 @@ impl WorldState {
                 self.levels.queue_spawning(host);
                 Ok(())
             }
-            // One that does not fit holds nothing up, and spawns when it does.
+
             _ => Ok(()),
         };
         if let Err(error) = outcome {
-            self.guests
-                .claims
-                .remove(&id)
-                .into_iter()
-                .for_each(|guest| residency.give_up(guest.claim));
+            self.guests.drop_claim(id, residency);
             self.guests.failed.insert(id);
             if error.is_passing() {
                 self.plan_retry(host);
@@ -217,15 +239,38 @@ impl WorldState {
         for id in self.guests.failed.clone() {
             let host = self.play.get(id).and_then(|record| self.loaded_host(record));
             if level.is_none() || level == host {
-                self.guests.failed.remove(&id);
-                self.guests.awaited.extend(host.map(|host| (host, id)));
-                self.guests.wake(id);
+                self.guests.expect(id, host);
             }
         }
     }
 
+    fn keep_awaiting(&mut self, host: LevelId, id: ActorId, wait: Wait) {
+        if self.guests.awaited.insert((host, id), wait) == Some(wait) {
+            return;
+        }
+        self.levels.touch(host);
+        if wait == Wait::Short {
+            let error =
+                Error::new(ErrorKind::DoesNotFit, "its assets do not fit under the cap yet");
+            self.notify(Notice::ActorFailed { actor: id, error });
+        }
+    }
+
+    /// Forgets the mobile actors of a removed level that play never touched. If it is added again,
+    /// they are where it then puts them.
+    pub(super) fn forget_untouched(&mut self, place: &Place) {
+        let untouched = |id| self.play.get(id).is_some_and(|record| !record.touched);
+        let roots = self.play.guests(place).filter(|&id| self.parent_of(id).is_none());
+        let trees = roots
+            .map(|root| self.play.subtree(root))
+            .filter(|tree| tree.iter().copied().all(untouched));
+        for id in trees.flatten().collect::<Vec<_>>() {
+            self.set_record(id, None);
+        }
+    }
+
     fn stop_awaiting(&mut self, host: LevelId, id: ActorId) {
-        if self.guests.awaited.remove(&(host, id)) {
+        if self.guests.awaited.remove(&(host, id)).is_some() {
             self.levels.touch(host);
         }
     }

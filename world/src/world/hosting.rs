@@ -1,11 +1,14 @@
 //! Which level a loose actor belongs to, and moving it to another.
 
+use std::collections::VecDeque;
+
 use farfield_streaming::{Aabb, LayerId, LevelId, Target};
 
 use super::{Phase, WorldState};
 use crate::change::Change;
 use crate::collections::WorkList;
 use crate::data::ActorId;
+use crate::handle::ActorSlot;
 use crate::play::{Place, Record};
 
 /// An actor belongs to the nearest level within this distance, and else to the persistent one.
@@ -19,9 +22,15 @@ pub(super) struct Hosting {
     pub(super) moved: WorkList<ActorId>,
     /// Those that the persistent level keeps until the level where they stand is there.
     in_transit: WorkList<ActorId>,
+    /// For each `Reparent` that the engine has yet to take, the actor and its parent before.
+    pub(super) untold: VecDeque<(ActorSlot, Option<ActorSlot>)>,
 }
 
 impl Hosting {
+    pub(super) fn start_over(&mut self, unplaced: WorkList<ActorId>) {
+        (self.moved, self.in_transit) = (unplaced, WorkList::default());
+    }
+
     pub(super) fn on_level_changed(&mut self) {
         while let Some(id) = self.in_transit.pop() {
             self.moved.push(id);
@@ -128,13 +137,19 @@ impl WorldState {
             }
         };
         // The position is finite, so the query cannot fail.
-        _ = self
-            .streamer
-            .needed_at(position, REACH_METRES, |level, _| consider(level, REACH_METRES));
-        current
-            .filter(|&level| self.check_level(level).is_ok())
-            .into_iter()
-            .for_each(|level| consider(level, 0.0));
+        _ = self.streamer.needed_at(position, REACH_METRES, |level, target| {
+            if target == Target::LoadedVisible {
+                consider(level, REACH_METRES);
+            }
+        });
+        // A level that only a request holds counts while it is there, and for those within it.
+        let [low, high] = [-1.0, 1.0]
+            .map(|side| [position[0], position[1] + side * HEADROOM_METRES, position[2]]);
+        self.streamer.levels_touching(&Aabb::new(low, high), |level| {
+            if Some(level) == current || self.level_state(level).is_shown() {
+                consider(level, 0.0);
+            }
+        });
         best.map(|(_, level)| level)
     }
 
@@ -164,9 +179,10 @@ impl WorldState {
             (None, Some(level)) => (level, None),
             _ => return self.doom(slot),
         };
-        let left = self.store[slot].level;
+        let (left, old_parent) = (self.store[slot].level, self.store[slot].parent);
         self.store.relink(slot, level, parent);
         if tell_parent {
+            self.hosting.untold.push_back((slot, old_parent));
             self.outbox.extend(self.batch(vec![self.view(slot)]).map(Change::Reparent));
         }
         if left != level {

@@ -9,6 +9,7 @@ use super::states::Content;
 use super::{AddedContent, LevelState, WorldState};
 use crate::actors::{ACTOR_OVERHEAD_BYTES, Body};
 use crate::change::{Asset, Notice};
+use crate::data::ActorId;
 use crate::error::Error;
 use crate::format::LevelData;
 use crate::io::made;
@@ -50,7 +51,10 @@ impl WorldState {
     pub(super) fn start_loading(&mut self, id: LevelId, residency: &mut Residency) {
         self.levels[id].ranks = self.ranks_of(id);
         let Some(package) = self.package_of(id) else {
-            return self.start_making(id, None, residency);
+            return match self.levels[id].made.clone() {
+                Some(made) => self.claim_made(id, &made, residency),
+                None => self.start_making(id, None, residency),
+            };
         };
         let extra_bytes = match self.is_of_map(id) {
             true => u64::from(self.map().actor_count(id)) * ACTOR_OVERHEAD_BYTES,
@@ -60,6 +64,11 @@ impl WorldState {
         if let Some(old) = self.levels[id].claim.replace(claim) {
             residency.give_up(old);
         }
+    }
+
+    fn claim_made(&mut self, id: LevelId, data: &LevelData, residency: &mut Residency) {
+        let names = (0..data.asset_count()).map(|index| data.asset_name(index));
+        self.levels[id].claim = Some(residency.claim(self.need(id, made_bytes(data)), names));
     }
 
     /// Takes the result of the job that makes an added level's actors.
@@ -76,8 +85,7 @@ impl WorldState {
             Err(error) => return self.fail(id, error),
         };
         if self.levels[id].claim.is_none() {
-            let names = (0..data.asset_count()).map(|index| data.asset_name(index));
-            self.levels[id].claim = Some(residency.claim(self.need(id, made_bytes(&data)), names));
+            self.claim_made(id, &data, residency);
         }
         self.levels[id].made = Some(data);
     }
@@ -108,10 +116,13 @@ impl WorldState {
                 // Nothing is kept for a level that the cap has refused. It can be made again.
                 level.made = None;
                 if !was_short {
-                    let within_inner_radius = level.ranks.keep.is_essential();
+                    let within_inner_radius =
+                        level.ranks.keep.is_essential() && id != Self::PERSISTENT;
+                    let name = level.place.name().clone();
                     let shortfall_bytes = residency.shortfall_bytes();
                     self.notify(Notice::DoesNotFit {
                         level: id,
+                        name,
                         shortfall_bytes,
                         within_inner_radius,
                     });
@@ -167,16 +178,30 @@ impl WorldState {
 
     /// A restore checks the map's actors. An added level's are known only once it is made.
     fn report_orphans(&mut self, id: LevelId, data: &LevelData) {
-        let changed = self.play.natives(&self.levels[id].place);
-        let actors: Vec<_> = changed.filter(|&actor| data.find(actor).is_none()).collect();
+        let place = &self.levels[id].place;
+        let is_native = |&actor: &ActorId| {
+            self.play.get(actor).is_some_and(|record| record.home.as_ref() == Some(place))
+        };
+        let changed = self.play.natives(place).chain(self.play.guests(place).filter(is_native));
+        let mut actors: Vec<_> = changed.filter(|&actor| data.find(actor).is_none()).collect();
+        actors.sort_unstable();
         if !actors.is_empty() {
-            self.notify(Notice::Orphans { level: id, actors });
+            self.notify(Notice::Orphans { level: id, name: place.name().clone(), actors });
         }
     }
 
     pub(super) fn unload(&mut self, id: LevelId, residency: &mut Residency) {
+        let generated = self
+            .added
+            .get(id)
+            .is_some_and(|added| matches!(added.content, AddedContent::Generated { .. }));
         let level = &mut self.levels[id];
-        (level.body, level.made, level.short, level.loaded_fraction) = (None, None, false, 0.0);
+        // A generated level that the cap has taken claims again at once, while the sizes that the
+        // engine gave its assets are still known. Generating it first would forget them.
+        let made = level.body.take().map(|body| body.data.clone()).or(level.made.take());
+        let evicted = level.claim.is_some_and(|claim| residency.status(claim) == Status::Evicted);
+        (level.made, level.short, level.loaded_fraction) =
+            (made.filter(|_| generated && evicted), false, 0.0);
         level.arrivals.clear();
         if let Some(job) = level.job.take() {
             residency.io.cancel(job);

@@ -14,6 +14,7 @@ mod persistence;
 mod physics;
 mod queries;
 mod readiness;
+mod replication;
 mod report;
 mod requests;
 mod rules;
@@ -35,13 +36,14 @@ pub use self::report::Report;
 pub use self::requests::LevelRequest;
 pub use self::states::LevelState;
 use crate::actors::Store;
-use crate::change::{Change, Notice};
+use crate::change::{Change, Interest, Notice};
 use crate::collections::WorkList;
 use crate::data::{ActorId, Settings};
 use crate::format::MapData;
 use crate::handle::{ActorSlot, WorldId};
 use crate::map::{Cooked, Map};
 use crate::play::Play;
+use crate::save::Save;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Phase {
@@ -70,8 +72,11 @@ pub struct WorldState {
     phase: Phase,
     now: Duration,
     pressure: Pressure,
+    upset: tick::Upset,
     /// Changes that need no work but telling, in order. They go before any other.
     outbox: VecDeque<Change>,
+    /// These bear on no other change, so they take their turn.
+    interests: VecDeque<Interest>,
     told_no_viewers: bool,
     when_behind: WhenBehind,
     behind: bool,
@@ -87,10 +92,13 @@ pub struct WorldState {
     hosting: hosting::Hosting,
     bodies: physics::Bodies,
     restore: Option<persistence::Restore>,
+    /// The save that a restore has yet to put in place, even if closing has cancelled that.
+    incoming_save: Option<Save>,
     /// The roots of subtrees to despawn while their levels stay.
     doomed: VecDeque<ActorSlot>,
     /// Actors that game code has changed, and the engine has not heard.
     updated: WorkList<ActorSlot>,
+    touch_up_turn: u8,
     current_level: LevelId,
     ids_made: u64,
 }
@@ -107,7 +115,9 @@ impl WorldState {
             phase: Phase::Open,
             now,
             pressure: Pressure::default(),
+            upset: tick::Upset::Unticked,
             outbox: VecDeque::new(),
+            interests: VecDeque::new(),
             told_no_viewers: false,
             when_behind: WhenBehind::default(),
             behind: false,
@@ -121,8 +131,10 @@ impl WorldState {
             hosting: hosting::Hosting::default(),
             bodies: physics::Bodies::default(),
             restore: None,
+            incoming_save: None,
             doomed: VecDeque::new(),
             updated: WorkList::default(),
+            touch_up_turn: 0,
             current_level: Self::PERSISTENT,
             ids_made: 0,
         }
@@ -157,11 +169,18 @@ impl WorldState {
         &self.cooked.map
     }
 
+    /// The streamer, for any change but a viewer's small step.
+    fn rules_mut(&mut self) -> &mut Streamer {
+        self.upset = tick::Upset::Unticked;
+        &mut self.streamer
+    }
+
     fn notify(&mut self, notice: Notice) {
         self.outbox.push_back(Change::Notice(self.id, notice));
     }
 
-    /// An id that no actor of this world has had, also across saves.
+    /// An id that no actor of this world has had, also across saves. Every world gives the same
+    /// sequence, so of worlds that [exchange levels](Self::export_level) only one should use it.
     pub fn new_actor_id(&mut self) -> ActorId {
         self.ids_made = self.ids_made.wrapping_add(1);
         ActorId::from_key("@spawned").distinguished(&self.ids_made.to_le_bytes())

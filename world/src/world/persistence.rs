@@ -1,25 +1,30 @@
-//! Taking play's changes out of a world, and putting them back in.
+//! Saving a world's play, and restoring it.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use farfield_loader::{Output, Package, Priority, Request};
-use farfield_streaming::LevelId;
+use farfield_streaming::{LevelId, Rule};
 
-use super::{LevelState, Phase, WorldState};
+use super::{AddedLevel, LevelState, WorldState};
 use crate::data::ActorId;
 use crate::error::{Error, ErrorKind};
-use crate::format::{DIRECTORY_KIND, Directory};
+use crate::format::{DIRECTORY_KIND, Directory, LEVEL_KIND, LevelData};
 use crate::io::{JobKey, Route, boxed, made};
-use crate::play::{Play, Rebased, Record, rebase};
+use crate::play::{Play, Rebased, rebase, refresh};
 use crate::promise::{Keeper, Promise};
 use crate::residency::Residency;
-use crate::save::{LevelChanges, Restored, Save, Snapshot};
+use crate::save::{Restored, Save, Snapshot};
+
+/// Levels read at a time to bring a save up to date with a recook.
+const REFRESH_WINDOW: usize = 16;
 
 enum Step {
     Queued,
     /// A worker fits the save to the map.
-    Fitting(JobKey),
+    Fitting,
+    /// After a recook, workers bring actors up to date with their levels; this many are under way.
+    Refreshing(Arc<Mutex<Rebased>>, Vec<(LevelId, Vec<ActorId>)>, usize),
     /// Every actor is being despawned, so that none keeps state from before.
     Draining(Box<Rebased>),
     /// Loose actors are being given their levels, before any is spawned.
@@ -27,11 +32,14 @@ enum Step {
 }
 
 pub(super) struct Restore {
-    save: Save,
     step: Step,
     keeper: Keeper<Restored>,
-    /// The job of a restore that this one replaced.
-    abandoned: Option<JobKey>,
+    /// Its jobs; while it is queued, those of the restore that it replaced.
+    jobs: Vec<JobKey>,
+}
+
+fn lock(rebased: &Mutex<Rebased>) -> MutexGuard<'_, Rebased> {
+    rebased.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl WorldState {
@@ -39,8 +47,12 @@ impl WorldState {
     /// and later play does not affect it, so it can be written on any thread.
     ///
     /// It has what farfield was told: [report](Self::report) where live actors are, and
-    /// [store](Self::set_state) their state, first.
+    /// [store](Self::set_state) their state, first. Until a restore has replaced the world's
+    /// state, it is the save being restored.
     pub fn save(&self) -> Save {
+        if let Some(save) = &self.incoming_save {
+            return save.clone();
+        }
         Save::new(Snapshot {
             map: self.map_name().into(),
             map_hash: self.cooked.hash,
@@ -61,25 +73,21 @@ impl WorldState {
     pub fn restore(&mut self, save: &Save) -> Result<Promise<Restored>, Error> {
         let snapshot = save.snapshot();
         self.check_same_map(&snapshot.map)?;
-        if self.phase != Phase::Open {
-            return Err(Error::new(ErrorKind::Stale, "the world is closed"));
-        }
+        self.check_open()?;
         for level in &snapshot.added {
             self.check_added(&self.with_layers_of(snapshot, level))
                 .map_err(|error| error.about("the save"))?;
         }
-        let abandoned = self.restore.take().and_then(|earlier| match earlier.step {
-            Step::Fitting(job) => Some(job),
-            _ => earlier.abandoned,
-        });
+        let jobs = self.restore.take().map(|earlier| earlier.jobs).unwrap_or_default();
         let keeper = Keeper::new();
         let promise = keeper.promise();
-        self.restore = Some(Restore { save: save.clone(), step: Step::Queued, keeper, abandoned });
+        self.restore = Some(Restore { step: Step::Queued, keeper, jobs });
+        self.incoming_save = Some(save.clone());
         self.levels.touch_all();
         Ok(promise)
     }
 
-    fn check_same_map(&self, map: &str) -> Result<(), Error> {
+    pub(super) fn check_same_map(&self, map: &str) -> Result<(), Error> {
         let other = || {
             Error::new(
                 ErrorKind::Save,
@@ -90,13 +98,13 @@ impl WorldState {
     }
 
     /// A saved level with the ids that its data layers have now. A layer that has gone is dropped.
-    fn with_layers_of(&self, snapshot: &Snapshot, level: &super::AddedLevel) -> super::AddedLevel {
+    fn with_layers_of(&self, snapshot: &Snapshot, level: &AddedLevel) -> AddedLevel {
         let old = &level.rule;
         let mut rule = match old.range() {
-            Some(range) => farfield_streaming::Rule::within(range),
-            None if old.is_always() => farfield_streaming::Rule::always(),
-            None if old.is_manual() => farfield_streaming::Rule::manual(),
-            None => farfield_streaming::Rule::distance(),
+            Some(range) => Rule::within(range),
+            None if old.is_always() => Rule::always(),
+            None if old.is_manual() => Rule::manual(),
+            None => Rule::distance(),
         };
         rule = rule
             .ignoring_height(old.ignores_height())
@@ -106,7 +114,7 @@ impl WorldState {
             .layers()
             .iter()
             .filter_map(|layer| self.layer(&snapshot.layers[usize::from(layer.index())].0).ok());
-        level.clone().rule(layers.fold(rule, farfield_streaming::Rule::in_layer))
+        level.clone().rule(layers.fold(rule, Rule::in_layer))
     }
 
     /// Whether a restore keeps every level hidden.
@@ -117,10 +125,8 @@ impl WorldState {
     }
 
     pub(super) fn cancel_restore(&mut self, residency: &mut Residency) {
-        if let Some(restore) = self.restore.take() {
-            let fitting = if let Step::Fitting(job) = restore.step { Some(job) } else { None };
-            fitting.or(restore.abandoned).into_iter().for_each(|job| residency.io.cancel(job));
-        }
+        let jobs = self.restore.take().into_iter().flat_map(|restore| restore.jobs);
+        jobs.for_each(|job| residency.io.cancel(job));
     }
 
     /// Takes a restore's next step, if it can. Returns whether it did.
@@ -133,11 +139,24 @@ impl WorldState {
         let mut advanced = true;
         restore.step = match restore.step {
             Step::Queued => {
-                restore.abandoned.take().into_iter().for_each(|job| residency.io.cancel(job));
-                Step::Fitting(self.start_fitting(&restore.save, residency))
+                restore.jobs.drain(..).for_each(|job| residency.io.cancel(job));
+                restore.jobs.push(self.start_fitting(residency));
+                Step::Fitting
+            }
+            Step::Refreshing(rebased, levels, 0) if levels.is_empty() => {
+                self.levels.touch_all();
+                Step::Draining(Box::new(std::mem::take(&mut *lock(&rebased))))
+            }
+            Step::Refreshing(rebased, mut levels, busy)
+                if busy < REFRESH_WINDOW && !levels.is_empty() =>
+            {
+                let (level, ids) = levels.pop().expect("it is not empty");
+                restore.jobs.push(self.start_refreshing(level, ids, rebased.clone(), residency));
+                Step::Refreshing(rebased, levels, busy + 1)
             }
             Step::Draining(rebased) if self.store.len() == 0 && hidden() => {
-                self.swap_in(*rebased, restore.save.snapshot(), residency);
+                let save = self.incoming_save.take().expect("it is set with the restore");
+                self.swap_in(*rebased, save.snapshot(), residency);
                 Step::Placing
             }
             Step::Placing if self.hosting.moved.is_empty() => {
@@ -154,8 +173,8 @@ impl WorldState {
         advanced
     }
 
-    fn start_fitting(&self, save: &Save, residency: &mut Residency) -> JobKey {
-        let (cooked, save) = (self.cooked.clone(), save.clone());
+    fn start_fitting(&self, residency: &mut Residency) -> JobKey {
+        let (cooked, save) = (self.cooked.clone(), self.save());
         let request = Request::new(self.map().directory_package())
             .kind(DIRECTORY_KIND)
             .priority(Priority::URGENT);
@@ -177,27 +196,55 @@ impl WorldState {
         residency.io.load(Route::Restore(self.id), request.prepare(Arc::new(fit)))
     }
 
-    pub(crate) fn on_fitted(&mut self, result: Result<Output, Error>) {
-        let Some(mut restore) =
-            self.restore.take_if(|restore| matches!(restore.step, Step::Fitting(_)))
-        else {
-            return;
+    fn start_refreshing(
+        &self,
+        level: LevelId,
+        ids: Vec<ActorId>,
+        rebased: Arc<Mutex<Rebased>>,
+        residency: &mut Residency,
+    ) -> JobKey {
+        let request =
+            Request::new(self.map().level_package(level)).kind(LEVEL_KIND).without_dependencies();
+        let limits = self.cooked.limits.clone();
+        let refresh = move |package: &Package| {
+            let data = LevelData::parse(package.bytes().clone(), &limits)?;
+            let play = &mut lock(&rebased).play;
+            ids.iter().try_for_each(|&id| refresh(play, id, &data))?;
+            Ok(boxed(()))
         };
-        match result.and_then(made::<Rebased>) {
-            Ok(rebased) => {
-                restore.step = Step::Draining(Box::new(rebased));
-                self.restore = Some(restore);
-                self.levels.touch_all();
-            }
-            Err(error) => restore.keeper.keep(Err(error)),
+        residency.io.load(
+            Route::Restore(self.id),
+            request.priority(Priority::URGENT).prepare(Arc::new(refresh)),
+        )
+    }
+
+    pub(crate) fn on_restore_job(
+        &mut self,
+        result: Result<Output, Error>,
+        residency: &mut Residency,
+    ) {
+        let Some(restore) = &mut self.restore else { return };
+        let result = match &mut restore.step {
+            Step::Fitting => result.and_then(made::<Rebased>).map(|mut rebased| {
+                let levels = std::mem::take(&mut rebased.outdated).into_iter().collect();
+                restore.step = Step::Refreshing(Arc::new(Mutex::new(rebased)), levels, 0);
+            }),
+            Step::Refreshing(_, _, busy) => result.map(|_| *busy -= 1),
+            // It is of a restore that has been replaced.
+            _ => Ok(()),
+        };
+        if let Err(error) = result {
+            let restore = self.restore.take().expect("it was just there");
+            restore.jobs.into_iter().for_each(|job| residency.io.cancel(job));
+            restore.keeper.keep(Err(error));
+            self.incoming_save = None;
         }
     }
 
     fn swap_in(&mut self, rebased: Rebased, snapshot: &Snapshot, residency: &Residency) {
         residency.io.loader().discard(std::mem::replace(&mut self.play, rebased.play));
         self.store.supersede_retired();
-        self.hosting = Default::default();
-        self.hosting.moved = rebased.unplaced;
+        self.hosting.start_over(rebased.unplaced);
         self.ids_made = self.ids_made.max(snapshot.ids_made);
         self.guests.reset();
         let loaded: Vec<_> = self
@@ -227,89 +274,5 @@ impl WorldState {
         // They were checked. One fails only if a recook gave the map a level of its name.
         wanted.into_values().for_each(|level| _ = self.add_level(level));
         self.tick();
-    }
-
-    /// What play has changed in one level, and in the actors that have left it, for a server to
-    /// send to the clients that have it in range. It costs those changes.
-    pub fn export_level(&self, level: LevelId) -> Result<LevelChanges, Error> {
-        self.check_level(level)?;
-        let place = self.place_of(level).expect("it is in the world");
-        let ids = self.play.natives(&place).chain(self.play.guests(&place));
-        let records = ids
-            .filter_map(|id| {
-                Some((id, self.play.get(id).filter(|record| record.needs_saving())?.clone()))
-            })
-            .collect();
-        Ok(LevelChanges { map: self.map_name().into(), map_hash: self.cooked.hash, place, records })
-    }
-
-    /// Makes a level as it is in the world that [exported](Self::export_level) it, which must run
-    /// the same cook of the map. Actors that differ are spawned again; the rest are left alone.
-    pub fn apply_level(&mut self, changes: &LevelChanges) -> Result<(), Error> {
-        self.check_same_map(&changes.map)?;
-        let refuse = |why: &str| {
-            Error::new(
-                ErrorKind::Save,
-                format_args!("the changes of level {:?} {why}", changes.level_name()),
-            )
-        };
-        if changes.map_hash != self.cooked.hash {
-            return Err(refuse("come from another cook of the map"));
-        }
-        let level = self
-            .level_at(&changes.place)
-            .ok_or_else(|| refuse("are of a level that this world lacks"))?;
-
-        let ours = self.play.natives(&changes.place).chain(self.play.guests(&changes.place));
-        let ours = ours.filter_map(|id| {
-            Some((id, self.play.get(id).filter(|record| record.needs_saving())?.undone()))
-        });
-        let mut wanted: BTreeMap<ActorId, Option<Record>> = ours.collect();
-        wanted
-            .extend(changes.records.iter().map(|(id, record)| (*id, Some(Record::clone(record)))));
-        wanted.retain(|&id, record| record.as_ref() != self.play.get(id).map(|ours| &**ours));
-        let parent_of = |id| match wanted.get(&id) {
-            Some(record) => record.as_ref()?.parent(),
-            None => self.play.get(id)?.parent(),
-        };
-        let mut acyclic = BTreeSet::new();
-        for &id in wanted.keys() {
-            let mut line = BTreeSet::new();
-            if !std::iter::successors(Some(id), |&id| parent_of(id))
-                .take_while(|id| !acyclic.contains(id))
-                .all(|id| line.insert(id))
-            {
-                return Err(refuse("would put an actor below itself"));
-            }
-            acyclic.extend(line);
-        }
-
-        let ids: Vec<_> = wanted.keys().copied().collect();
-        for (id, record) in wanted {
-            if let Some(root) = self.store.spawned(id) {
-                self.store
-                    .subtree(root)
-                    .collect::<Vec<_>>()
-                    .into_iter()
-                    .for_each(|slot| self.store.supersede(slot));
-                self.doom(root);
-            }
-            let home = self.play.get(id).and_then(|old| self.levels.holder(old.home.as_ref()?));
-            self.set_record(id, record);
-            self.respawn(id, home.unwrap_or(level));
-        }
-        for id in ids {
-            if let Some(place) = self
-                .play
-                .loose(id)
-                .filter(|(_, loose)| {
-                    loose.parent.is_none_or(|parent| self.play.loose(parent).is_none())
-                })
-                .map(|(record, _)| record.place.clone())
-            {
-                self.rehome(id, &place);
-            }
-        }
-        Ok(())
     }
 }

@@ -96,11 +96,13 @@ impl Bodies {
 }
 
 impl WorldState {
-    /// Looks at up to `most` actors, and activates or deactivates those that need it.
-    pub(super) fn switch_bodies(&mut self, most: usize) -> Option<Change> {
-        let (mut actors, mut activating) = (Vec::new(), false);
-        for _ in 0..most {
+    /// Looks at up to `most` actors, and activates or deactivates those that need it. Also
+    /// returns how many it looked at.
+    pub(super) fn switch_bodies(&mut self, most: usize) -> (Option<Change>, usize) {
+        let (mut actors, mut activating, mut seen) = (Vec::new(), false, 0);
+        while seen < most {
             let Some(slot) = self.bodies.unsure.pop() else { break };
+            seen += 1;
             let body = self.survey_ground(slot);
             if body.active != self.bodies.is_active(slot) {
                 if !actors.is_empty() && body.active != activating {
@@ -112,7 +114,10 @@ impl WorldState {
             }
             self.bodies.replace(slot, body);
         }
-        self.batch(actors).map(if activating { Change::Activate } else { Change::Deactivate })
+        (
+            self.batch(actors).map(if activating { Change::Activate } else { Change::Deactivate }),
+            seen,
+        )
     }
 
     fn survey_ground(&self, slot: ActorSlot) -> Body {
@@ -130,14 +135,21 @@ impl WorldState {
             ground.extend((target == Target::LoadedVisible).then_some(level));
         });
         let around = Aabb::new(centre.map(|at| at - radius), centre.map(|at| at + radius));
+        let mut near = Vec::new();
         self.streamer.levels_touching(&around, |id| {
-            let there = self.levels.get(id).is_some_and(|level| {
-                level.asked == Target::LoadedVisible || level.state > LevelState::LoadedNotVisible
-            });
-            let near =
+            let within =
                 self.streamer.bounds(id).is_some_and(|bounds| bounds.distance_to(centre) <= radius);
-            ground.extend((there && near).then_some(id));
+            near.extend(within.then_some(id));
         });
+        ground.extend(near.iter().filter(|&&id| {
+            self.levels.get(id).is_some_and(|level| {
+                level.asked == Target::LoadedVisible || level.state > LevelState::LoadedNotVisible
+            })
+        }));
+        // A level that is off is no reason to wait, unless it is all that could hold the actor up.
+        if !near.iter().any(|id| ground.contains(id)) {
+            ground.extend(near);
+        }
         // A removed level is no longer in the index, but holds the actor up until it has gone.
         let known = &self.bodies.bodies[&slot].ground;
         ground.extend(

@@ -2,9 +2,10 @@
 
 use farfield_streaming::{LevelId, Target, ViewerId};
 
-use super::{LevelState, WorldState};
+use super::tick::Upset;
+use super::{LevelState, Phase, WorldState};
 use crate::change::Notice;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 
 /// The share of a level's progress that loading is; spawning is the rest.
 const LOADING_SHARE: f32 = 0.7;
@@ -15,7 +16,7 @@ const MOST_CHECKED: usize = 512;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Area {
-    /// Every level that is wanted.
+    /// Every level that is wanted. A viewer's move of under 10 m counts from the next frame on.
     All,
     /// What one viewer needs where it stands, with the always-loaded and requested levels. For a
     /// [preload](WorldState::preload), loaded is enough.
@@ -93,6 +94,10 @@ impl WorldState {
         };
         let (mut done, mut failure, mut short) = (0.0, None, false);
         let mut pending = self.restore.is_some()
+            || self
+                .doomed
+                .iter()
+                .any(|&slot| self.store.get(slot).is_some_and(|live| live.superseded))
             || (matches!(area, Area::All | Area::Blocking) && self.is_stirring())
             || (area == Area::All && (!self.doomed.is_empty() || !self.hosting.moved.is_empty()));
         for &(id, need) in &needs {
@@ -120,6 +125,7 @@ impl WorldState {
 
     /// The levels of an area, each with the least that it must be.
     pub(crate) fn needs(&self, area: Area) -> Result<Vec<(LevelId, Target)>, Error> {
+        self.check_open()?;
         let mut needs = Vec::new();
         let mut add = |id, target| needs.push((id, target));
         let asked = |id| {
@@ -137,10 +143,12 @@ impl WorldState {
             Area::Level(id) => {
                 self.check_level(id)?;
                 let most = self.streamer.requested(id).unwrap_or(Target::Unloaded).max(asked(id));
-                add(
-                    id,
-                    if most == Target::LoadedNotVisible { most } else { Target::LoadedVisible },
-                );
+                let need =
+                    if most == Target::LoadedNotVisible { most } else { Target::LoadedVisible };
+                if self.layer_cap(id) < need {
+                    return Err(self.held_back(id));
+                }
+                add(id, need);
             }
             Area::Blocking => {
                 self.streamer.blocking_levels().for_each(|id| add(id, asked(id)));
@@ -154,6 +162,18 @@ impl WorldState {
             self.streamer.needed_always(add);
         }
         Ok(needs)
+    }
+
+    pub(super) fn check_open(&self) -> Result<(), Error> {
+        let closed = || Error::new(ErrorKind::Stale, "the world is closed");
+        (self.phase == Phase::Open).then_some(()).ok_or_else(closed)
+    }
+
+    /// Why a level cannot be what it is asked to be.
+    pub(super) fn held_back(&self, id: LevelId) -> Error {
+        let name = self.level_name(id).unwrap_or_default();
+        let why = format!("level {name:?} has been removed, or its data layers hold it back");
+        Error::new(ErrorKind::Invalid, why)
     }
 
     pub(crate) fn outcome(&self, id: LevelId, need: Target) -> Outcome {
@@ -192,7 +212,7 @@ impl WorldState {
             LevelState::LoadedVisible
                 if !level.has_spawning_left() && !self.guests.is_awaiting(id) =>
             {
-                Outcome::Ready
+                if self.guests.has_short(id) { Outcome::Short } else { Outcome::Ready }
             }
             state if state.is_shown() => {
                 Outcome::Pending(LOADING_SHARE + (1.0 - LOADING_SHARE) * spawned)
@@ -211,15 +231,15 @@ impl WorldState {
 
     /// Whether the levels' records may lag behind what game code and the viewers ask for.
     fn is_stirring(&self) -> bool {
-        self.is_stale() || self.levels.is_stirring()
+        self.upset == Upset::Unticked || self.levels.is_stirring()
     }
 
     /// Whether a level that does not fit will go on not fitting, as things are.
     pub(super) fn is_memory_settled(&self) -> bool {
         !self.pressure.judging
             && self.pressure.shortfall_bytes > 0
-            && !self.is_stirring()
-            && !self.is_reranking()
+            && !self.levels.is_stirring()
+            && self.upset == Upset::Calm
     }
 
     /// The levels that are wanted visible, lie within half their range of a viewer that wants
@@ -262,7 +282,8 @@ impl WorldState {
         let watching = self.when_behind != WhenBehind::CarryOn;
         let late = watching.then(|| self.late_among(MOST_CHECKED).next()).flatten();
         if let (false, Some(level)) = (std::mem::replace(&mut self.behind, late.is_some()), late) {
-            self.notify(Notice::FellBehind { level });
+            let name = self.levels[level].place.name().clone();
+            self.notify(Notice::FellBehind { level, name });
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use farfield_streaming::{LevelId, Target};
 
-use super::{LevelState, Outcome, Phase, WorldState};
+use super::{LevelState, Outcome, WorldState};
 use crate::error::{Error, ErrorKind};
 use crate::format::names;
 use crate::promise::{Keeper, Promise};
@@ -50,10 +50,6 @@ pub(super) struct Requests {
 }
 
 impl Requests {
-    pub(super) fn has_unarmed(&self) -> bool {
-        !self.unarmed.is_empty()
-    }
-
     /// Levels that play waits to see gone.
     pub(super) fn blocking_unloads(&self) -> impl Iterator<Item = LevelId> {
         self.waiters
@@ -147,14 +143,12 @@ impl WorldState {
     fn request(&mut self, name: &str, target: Target, blocking: bool) -> Result<Promise, Error> {
         let id = self.level(name)?;
         self.check_level(id)?;
-        if self.phase != Phase::Open {
-            return Err(Error::new(ErrorKind::Stale, "the world is closed"));
-        }
+        self.check_open()?;
         let joined = self.requests.waiters.remove(&id).filter(|waiter| waiter.target == target);
         let mut waiter =
             joined.unwrap_or_else(|| Waiter { target, blocking, keeper: Keeper::new() });
         waiter.blocking |= blocking;
-        self.streamer.request(id, target, waiter.blocking);
+        self.rules_mut().request(id, target, waiter.blocking);
         if target > Target::Unloaded {
             self.retry(id);
         }
@@ -190,10 +184,7 @@ impl WorldState {
             }
             Ok(())
         } else if level.asked < waiter.target && !self.is_draining() {
-            Err(Error::new(
-                ErrorKind::Invalid,
-                format_args!("level {name:?} has been removed, or its data layers hold it back"),
-            ))
+            Err(self.held_back(id))
         } else {
             match self.outcome(id, waiter.target) {
                 Outcome::Ready => Ok(()),

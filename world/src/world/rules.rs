@@ -1,12 +1,19 @@
 //! What game code says about where and what to stream: viewers, volumes and data layers.
 
 use farfield_streaming::{
-    LayerId, LayerState, LevelId, Target, Viewer, ViewerId, Volume, VolumeId,
+    Aabb, LayerId, LayerState, LevelId, Target, Viewer, ViewerId, Volume, VolumeId,
 };
 
 use super::WorldState;
 use crate::error::{Error, ErrorKind};
 use crate::format::names;
+
+/// After a longer move, what the last frame found says little of what a viewer now needs.
+const SMALL_STEP_METRES: f64 = 10.0;
+
+fn is_small_step(viewer: &Viewer, to: [f64; 3]) -> bool {
+    Aabb::point(viewer.position()).distance_to(to) <= SMALL_STEP_METRES
+}
 
 fn find_named<'a, T>(
     what: &str,
@@ -34,23 +41,30 @@ fn find_named<'a, T>(
 impl WorldState {
     /// Adds a place to stream around. Fails, and changes nothing, if a number of it is not finite.
     pub fn add_viewer(&mut self, viewer: Viewer) -> Result<ViewerId, Error> {
-        Ok(self.streamer.add_viewer(viewer)?)
+        Ok(self.rules_mut().add_viewer(viewer)?)
     }
 
     /// Says where a viewer is, usually once a frame. Fails, and leaves it where it was, if the
     /// position is not finite.
     pub fn move_viewer(&mut self, id: ViewerId, position: [f64; 3]) -> Result<(), Error> {
-        Ok(self.streamer.move_viewer(id, position)?)
+        let small = self.streamer.viewer(id).is_some_and(|old| is_small_step(old, position));
+        Ok(if small { &mut self.streamer } else { self.rules_mut() }.move_viewer(id, position)?)
     }
 
     /// Replaces all that is known of a viewer: also its velocity, direction, range and limit.
     pub fn set_viewer(&mut self, id: ViewerId, viewer: Viewer) -> Result<(), Error> {
-        Ok(self.streamer.set_viewer(id, viewer)?)
+        let terms = |viewer: &Viewer| {
+            (viewer.range_scale(), viewer.priority(), viewer.limit(), viewer.inner_radius())
+        };
+        let small = self.streamer.viewer(id).is_some_and(|old| {
+            is_small_step(old, viewer.position()) && terms(old) == terms(&viewer)
+        });
+        Ok(if small { &mut self.streamer } else { self.rules_mut() }.set_viewer(id, viewer)?)
     }
 
     /// Removes a viewer. The levels that only it wanted are unloaded.
     pub fn remove_viewer(&mut self, id: ViewerId) -> Result<(), Error> {
-        Ok(self.streamer.remove_viewer(id)?)
+        Ok(self.rules_mut().remove_viewer(id)?)
     }
 
     /// Loads a place without showing it, ahead of a teleport. It is a viewer like any other: wait
@@ -60,7 +74,8 @@ impl WorldState {
     }
 
     /// Whether to send a [`Change::Interest`](crate::Change::Interest) each time a level enters or
-    /// leaves one viewer's range. Off by default.
+    /// leaves one viewer's range. Off by default. Levels that are in range already are not told of,
+    /// so turn it on before adding viewers.
     pub fn track_interest(&mut self, track: bool) {
         self.streamer.track_interest(track);
     }
@@ -72,7 +87,7 @@ impl WorldState {
 
     /// Changes the range of the levels that have none of their own.
     pub fn set_default_range(&mut self, metres: f64) -> Result<(), Error> {
-        Ok(self.streamer.set_default_range(metres)?)
+        Ok(self.rules_mut().set_default_range(metres)?)
     }
 
     /// The map's volume of that name, ignoring case.
@@ -86,21 +101,21 @@ impl WorldState {
 
     /// Adds a volume beside the map's.
     pub fn add_volume(&mut self, volume: Volume) -> Result<VolumeId, Error> {
-        let id = self.streamer.add_volume(volume)?;
+        let id = self.rules_mut().add_volume(volume)?;
         self.bodies.on_ground_changed(None);
         Ok(id)
     }
 
     /// Switches a volume on or off.
     pub fn set_volume_enabled(&mut self, id: VolumeId, enabled: bool) -> Result<(), Error> {
-        self.streamer.set_volume_enabled(id, enabled)?;
+        self.rules_mut().set_volume_enabled(id, enabled)?;
         self.bodies.on_ground_changed(None);
         Ok(())
     }
 
     /// Removes a volume.
     pub fn remove_volume(&mut self, id: VolumeId) -> Result<(), Error> {
-        self.streamer.remove_volume(id)?;
+        self.rules_mut().remove_volume(id)?;
         self.bodies.on_ground_changed(None);
         Ok(())
     }
@@ -127,7 +142,7 @@ impl WorldState {
     pub fn set_layer(&mut self, name: &str, state: LayerState) -> Result<(), Error> {
         let layer = self.layer(name)?;
         if self.streamer.layer(layer) != state {
-            self.streamer.set_layer(layer, state);
+            self.rules_mut().set_layer(layer, state);
             self.wake_detail();
             self.bodies.on_ground_changed(None);
         }

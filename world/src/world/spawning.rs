@@ -1,5 +1,6 @@
 //! Batches of actors for the engine: spawns, despawns and updates.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use farfield_streaming::LevelId;
@@ -23,17 +24,34 @@ impl WorldState {
         (!actors.is_empty()).then_some(Actors { world: self.id, actors })
     }
 
-    /// Whether there are actors to update, activate or deactivate. These go before any spawn.
+    /// Whether there are actors to update, activate or deactivate, or interest to tell of.
     pub(crate) fn has_touch_ups(&self) -> bool {
-        !self.updated.is_empty() || self.bodies.has_unsure()
+        !self.updated.is_empty() || self.bodies.has_unsure() || !self.interests.is_empty()
     }
 
-    pub(crate) fn touch_up(&mut self, most: usize) -> Option<Change> {
-        if self.updated.is_empty() {
-            return self.switch_bodies(most);
+    /// Does one of those, each in turn. Returns the change, if any, and the actors looked at.
+    pub(crate) fn touch_up(&mut self, most: usize) -> (Option<Change>, usize) {
+        for _ in 0..3 {
+            self.touch_up_turn = (self.touch_up_turn + 1) % 3;
+            match self.touch_up_turn {
+                0 if !self.interests.is_empty() => {
+                    return (self.interests.pop_front().map(Change::Interest), 0);
+                }
+                1 if self.bodies.has_unsure() => return self.switch_bodies(most),
+                2 if !self.updated.is_empty() => {
+                    let batch = self.update_batch(most);
+                    let count = batch.as_ref().map_or(0, |batch| batch.len());
+                    return (batch.map(Change::Update), count);
+                }
+                _ => {}
+            }
         }
+        (None, 0)
+    }
+
+    fn update_batch(&mut self, most: usize) -> Option<Actors> {
         let slots: Vec<_> = std::iter::from_fn(|| self.updated.pop()).take(most).collect();
-        self.batch(slots.into_iter().map(|slot| self.view(slot)).collect()).map(Change::Update)
+        self.batch(slots.into_iter().map(|slot| self.view(slot)).collect())
     }
 
     pub(crate) fn next_spawn_rank(&self) -> Option<Rank> {
@@ -78,12 +96,10 @@ impl WorldState {
     ) -> Option<ActorSlot> {
         let (index, actor) = (*cursor, body.data.actor(*cursor));
         *cursor = actor.subtree_end();
-        if self
-            .play
-            .get(actor.id())
-            .is_some_and(|record| record.destroyed || record.loose.is_some())
-        {
-            return None;
+        match self.play.get(actor.id()) {
+            Some(record) if record.home.is_none() => return self.refuse_twin(actor.id(), "play"),
+            Some(record) if record.destroyed || record.loose.is_some() => return None,
+            _ => {}
         }
         if actor.flags().is_mobile() && actor.parent().is_none() {
             self.adopt(body, index);
@@ -94,9 +110,8 @@ impl WorldState {
             if live.fate == Fate::Alive && live.level == level {
                 *cursor = index + 1;
             } else if live.fate == Fate::Alive {
-                let why = format!("level {:?} has an actor of the same id", live.body.place.name());
-                let error = Error::new(ErrorKind::Duplicate, why);
-                self.notify(Notice::ActorFailed { actor: actor.id(), error });
+                return self
+                    .refuse_twin(actor.id(), &format!("level {:?}", live.body.place.name()));
             }
             return None;
         }
@@ -111,6 +126,15 @@ impl WorldState {
             self.levels[level].arrivals.extend(self.play.children(actor.id()));
         }
         Some(slot)
+    }
+
+    fn refuse_twin(&mut self, actor: ActorId, maker: &str) -> Option<ActorSlot> {
+        let error = Error::new(
+            ErrorKind::Duplicate,
+            format_args!("{maker} has made an actor of the same id"),
+        );
+        self.notify(Notice::ActorFailed { actor, error });
+        None
     }
 
     fn spawn_guest(
@@ -168,9 +192,16 @@ impl WorldState {
         }
         if actors.is_empty() {
             let level = self.levels.hiding.pop()?;
+            // The persistent level goes last, as others' actors may want its managers while they go.
+            if level == Self::PERSISTENT
+                && (!self.levels.hiding.is_empty() || self.levels.is_stirring())
+            {
+                self.levels.hiding.push(level);
+                return None;
+            }
             self.levels.hiding.push_front(level);
             if self.bodies.unsettle_active_on(level, most) {
-                return self.switch_bodies(most);
+                return self.switch_bodies(most).0;
             }
             while let Some(root) = self.store.last_root(level).filter(|_| actors.len() < most) {
                 // One that has been driven out of the level must not go with it.
@@ -204,8 +235,38 @@ impl WorldState {
 
     /// Forgets an actor and all below it at once, as the engine has removed them itself.
     pub(super) fn retire_tree(&mut self, root: ActorSlot) {
-        let slots: Vec<_> = self.store.subtree(root).collect();
-        slots.into_iter().rev().for_each(|slot| self.retire(slot));
+        // The engine went by the parents that it has been told of. Where game code has changed one
+        // since, the link is cut: what the engine still has is despawned, and the rest forgotten.
+        let told: BTreeMap<_, _> = self.hosting.untold.iter().rev().copied().collect();
+        let told_parent = |slot: &ActorSlot| match told.get(slot) {
+            Some(&parent) => parent,
+            None => self.store.get(*slot)?.parent,
+        };
+        let is_gone = |from| {
+            std::iter::successors(from, told_parent).take(self.store.len()).any(|slot| slot == root)
+        };
+        let moved = told.keys().copied().filter(|&slot| self.store.is_with_engine(slot));
+        let cuts: Vec<_> = moved
+            .map(|slot| (slot, is_gone(Some(slot))))
+            .filter(|&(slot, gone)| gone != is_gone(self.store[slot].parent))
+            .collect();
+        let mut tops = vec![root];
+        for &(slot, _) in &cuts {
+            self.store.relink(slot, self.store[slot].level, None);
+        }
+        for (slot, gone) in cuts {
+            if gone {
+                tops.extend((slot != root).then_some(slot));
+            } else {
+                self.store.doom(slot);
+                self.doomed.push_front(slot);
+            }
+        }
+        for top in tops {
+            let slots: Vec<_> = self.store.subtree(top).collect();
+            self.levels.touch(self.store[top].level);
+            slots.into_iter().rev().for_each(|slot| self.retire(slot));
+        }
     }
 
     fn retire(&mut self, slot: ActorSlot) {

@@ -6,6 +6,7 @@ use farfield_streaming::LevelId;
 
 use super::{LevelState, Phase, Pressure, WorldState};
 use crate::change::{Change, Interest, Notice};
+use crate::handle::ActorHandle;
 use crate::residency::{Owner, Residency};
 use crate::runtime::Counters;
 
@@ -16,6 +17,18 @@ const ACTORS: usize = 64;
 const RERANKS: usize = 64;
 /// Levels ranked again in one frame. More wait for the next, so that it never takes the budget.
 const RERANKS_PER_FRAME: usize = 512;
+
+/// Interest changes that may wait their turn. Any more go first, whatever the budget.
+const MOST_INTERESTS: usize = 1 << 16;
+
+/// How far frames have caught up with game code's last change to the rules.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Upset {
+    Unticked,
+    Unranked,
+    Ranking,
+    Calm,
+}
 
 /// A walk over the levels to rank them again after viewers moved.
 #[derive(Default)]
@@ -52,16 +65,15 @@ impl WorldState {
         self.levels.incoming.extend(self.streamer.changes().iter().map(|change| change.level()));
         for change in self.streamer.interest_changes() {
             let (viewer, level, entered) = (change.viewer(), change.level(), change.entered());
-            self.outbox.push_back(Change::Interest(Interest {
-                world: self.id,
-                viewer,
-                level,
-                entered,
-            }));
+            self.interests.push_back(Interest { world: self.id, viewer, level, entered });
         }
         let sweep = &mut self.levels.sweep;
-        sweep.pending_stale |= self.streamer.moved();
-        sweep.all_stale |= self.streamer.moved();
+        let moved = self.streamer.moved() || self.upset == Upset::Unticked;
+        sweep.pending_stale |= moved;
+        sweep.all_stale |= moved;
+        if self.upset == Upset::Unticked {
+            self.upset = Upset::Unranked;
+        }
         self.arm_requests();
         self.shift_origin_if_due();
 
@@ -72,7 +84,7 @@ impl WorldState {
     }
 
     pub(crate) fn is_stale(&self) -> bool {
-        self.phase == Phase::Open && (self.streamer.is_stale() || self.requests.has_unarmed())
+        self.phase == Phase::Open && (self.streamer.is_stale() || self.upset == Upset::Unticked)
     }
 
     /// Does a slice of each kind of bookkeeping. Returns whether there was any.
@@ -117,6 +129,9 @@ impl WorldState {
             sweep.next = Some((Self::PERSISTENT, all));
             sweep.pending_stale = false;
             sweep.all_stale &= !all;
+            if self.upset == Upset::Unranked {
+                self.upset = Upset::Ranking;
+            }
         }
         if sweep.done_this_frame >= RERANKS_PER_FRAME && !unhurried {
             return false;
@@ -131,13 +146,16 @@ impl WorldState {
                 self.levels.pending.range(from..).next().copied()
             };
             self.levels.sweep.next = next.map(|id| (LevelId::from_index(id.index() + 1), all));
-            match next {
-                Some(id) => self.rerank_level(id, residency),
-                None if all && !std::mem::replace(&mut self.levels.sweep.fresh, true) => {
-                    residency.on_ranks_refreshed()
+            let Some(id) = next else {
+                if all && !std::mem::replace(&mut self.levels.sweep.fresh, true) {
+                    residency.on_ranks_refreshed();
                 }
-                None => {}
-            }
+                if self.upset == Upset::Ranking {
+                    self.upset = Upset::Calm;
+                }
+                break;
+            };
+            self.rerank_level(id, residency);
         }
         true
     }
@@ -167,17 +185,13 @@ impl WorldState {
         if let Some(job) = level.job {
             residency.io.set_priority(job, ranks.work.priority());
         }
+        self.guests.rerank(id, ranks, residency);
         self.levels.queue_spawning(id);
     }
 
     /// Whether its levels' ranks are good enough to decide which of them the cap takes.
     pub(crate) fn has_fresh_ranks(&self) -> bool {
         self.levels.sweep.fresh
-    }
-
-    /// Whether a level that does not fit may be about to, once ranks have caught up.
-    pub(super) fn is_reranking(&self) -> bool {
-        self.levels.sweep.next.is_some() || self.levels.sweep.pending_stale
     }
 
     pub(crate) fn on_claim_changed(&mut self, owner: Owner) {
@@ -197,17 +211,26 @@ impl WorldState {
     }
 
     pub(crate) fn has_announcements(&self) -> bool {
-        !self.outbox.is_empty()
+        !self.outbox.is_empty() || !self.interests.is_empty()
     }
 
     /// The next change that needs no work but telling.
     pub(crate) fn next_announcement(&mut self) -> Option<Change> {
         loop {
-            let mut change = self.outbox.pop_front()?;
+            let Some(mut change) = self.outbox.pop_front() else {
+                let overdue = self.interests.len() > MOST_INTERESTS;
+                return overdue.then(|| self.interests.pop_front().map(Change::Interest)).flatten();
+            };
+            if let Change::Reparent(_) = change {
+                self.hosting.untold.pop_front();
+            }
             match &mut change {
                 Change::Reparent(batch) | Change::Transfer(batch) => {
                     // The engine may have removed some itself since.
-                    batch.actors.retain(|actor| self.store.is_with_engine(actor.handle.0));
+                    let has = |handle: ActorHandle| self.store.is_with_engine(handle.0);
+                    batch
+                        .actors
+                        .retain(|actor| has(actor.handle) && actor.parent().is_none_or(has));
                     if batch.is_empty() {
                         continue;
                     }

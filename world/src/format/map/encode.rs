@@ -26,6 +26,8 @@ pub(crate) struct MapParts {
     pub stand_ins: StandIns,
     pub volumes: Vec<(String, Volume)>,
     pub mobile_homes: Vec<LevelId>,
+    /// Of the levels' bytes, so that any change to an actor changes the map's bytes too.
+    pub digest: u64,
 }
 
 impl MapParts {
@@ -51,6 +53,7 @@ impl MapParts {
         }
         out.count(self.mobile_homes.len());
         self.mobile_homes.iter().for_each(|level| out.u32(level.index()));
+        out.u64(self.digest);
         out.finish()
     }
 

@@ -64,6 +64,7 @@ impl MapData {
         }
         let homes = (0..reader.count(4)?).map(|_| parts::read_level(&mut reader, count));
         let mobile_homes = homes.collect::<Result<_, _>>()?;
+        let _digest = reader.u64()?;
         reader.finish()?;
         let map =
             Self { name, settings, layers, actor_counts, names, stand_ins, volumes, mobile_homes };
