@@ -262,11 +262,7 @@ impl Run {
                     .rig
                     .allowed_bytes
                     .max(Some(cap.max(self.rig.world.stats().memory.cap_bytes)));
-                self.rig
-                    .world
-                    .runtime_mut()
-                    .set_memory_cap(cap)
-                    .expect("no viewer has an inner radius");
+                _ = self.rig.world.runtime_mut().set_memory_cap(cap);
             }
             _ => self.rig.disk.release_all(),
         }

@@ -260,3 +260,12 @@ fn an_actor_that_does_not_fit_is_reported_and_comes_when_its_viewer_is_near() {
     rig.visit(viewer, 950.0);
     assert!(rig.engine.has("boss") && !rig.engine.has("t0.floor"));
 }
+
+#[test]
+fn a_cap_below_what_play_has_put_in_the_persistent_level_is_refused() {
+    let mut rig = capped(Blueprint::new().asset("big", 500_000, &[]), MB);
+    rig.world.spawn(actor("statue", 0.0).asset("big")).unwrap();
+    rig.settle();
+    let error = rig.world.runtime_mut().set_memory_cap(100_000).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::DoesNotFit);
+}

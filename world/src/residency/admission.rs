@@ -74,12 +74,12 @@ impl Residency {
         self.pass.restart();
     }
 
-    /// The least cap under which every admitted level within an inner radius can stay.
+    /// The least cap under which all that is admitted and never displaced can stay.
     pub(crate) fn essential_bytes(&mut self) -> u64 {
         let epoch = self.next_epoch();
         let mut total = 0;
-        for (_, key) in self.admitted.iter().take_while(|(rank, _)| rank.is_essential()) {
-            let claim = &self.claims[*key];
+        let admitted = self.claims.values().filter(|claim| claim.admitted_at.is_some());
+        for claim in admitted.filter(|claim| claim.ranks.keep.is_essential()) {
             total += claim.extra_bytes;
             for &asset in &claim.assets {
                 let slot = &mut self.assets[asset];

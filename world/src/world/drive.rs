@@ -143,7 +143,7 @@ impl WorldState {
     /// Tries again every level, and every single actor, that has failed and is still wanted.
     pub fn retry_failed(&mut self) {
         self.retry_guests(None);
-        for id in self.levels.pending.clone() {
+        for id in self.levels.iter().map(|(id, _)| id).collect::<Vec<_>>() {
             self.retry(id);
         }
     }

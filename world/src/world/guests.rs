@@ -234,6 +234,15 @@ impl WorldState {
         self.stop_awaiting(host, id);
     }
 
+    /// Gives every guest its level's ranks. Otherwise only those that are awaited need them.
+    pub(super) fn rerank_guests(&self, residency: &mut Residency) {
+        for (&id, guest) in &self.guests.claims {
+            if let Some(host) = self.play.get(id).and_then(|record| self.loaded_host(record)) {
+                residency.set_ranks(guest.claim, self.levels[host].ranks);
+            }
+        }
+    }
+
     /// Tries again the guests that failed, in one level or in all.
     pub(super) fn retry_guests(&mut self, level: Option<LevelId>) {
         for id in self.guests.failed.clone() {

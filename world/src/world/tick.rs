@@ -164,6 +164,7 @@ impl WorldState {
     pub(crate) fn rerank_all(&mut self, residency: &mut Residency) {
         let ids: Vec<_> = self.levels.iter().map(|(id, _)| id).collect();
         ids.into_iter().for_each(|id| self.rerank_level(id, residency));
+        self.rerank_guests(residency);
     }
 
     fn rerank_level(&mut self, id: LevelId, residency: &mut Residency) {
