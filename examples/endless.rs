@@ -51,8 +51,7 @@ fn main() -> Result<(), BoxError> {
         // This drive takes no real time, so it waits for the workers. A game would not.
         let mut flush = world.flush(Area::All, Duration::from_secs(60));
         engine.apply(&mut flush);
-        flush.flushed().expect("it was drained").into_result()?;
-        drop(flush);
+        flush.finish()?;
 
         if chunk % 100 == 0 {
             let peak = world.stats().memory.peak_bytes;

@@ -105,7 +105,7 @@ impl Game {
             if self.world.readiness(Area::All).is_pending() {
                 let mut flush = self.world.flush(Area::All, Duration::from_secs(60));
                 apply(&mut flush, &mut self.scene);
-                flush.flushed().expect("it was drained").into_result()?;
+                flush.finish()?;
             }
         }
         Ok(())

@@ -155,7 +155,7 @@ impl Host {
     fn wait(&mut self, world: &mut World) -> Result<(), farfield::Error> {
         let mut flush = world.flush(Area::All, Duration::from_secs(60));
         self.apply(&mut flush);
-        flush.flushed().expect("it was drained").into_result()
+        flush.finish()
     }
 }
 
