@@ -9,6 +9,7 @@ mod report;
 mod session;
 mod streaming;
 mod tick;
+mod worlds;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -28,6 +29,10 @@ struct Section {
 const SECTIONS: &[Section] = &[
     Section { name: "loading", compare: loading::compare, child: loading::child },
     Section { name: "streaming", compare: streaming::compare, child: streaming::child },
+    Section { name: "flight", compare: worlds::flight::compare, child: worlds::flight::child },
+    Section { name: "idle", compare: worlds::idle::compare, child: worlds::idle::child },
+    Section { name: "memory", compare: worlds::memory::compare, child: worlds::memory::child },
+    Section { name: "cooking", compare: worlds::cooking::compare, child: worlds::cooking::child },
 ];
 
 const USAGE: &str = "\

@@ -1,0 +1,59 @@
+//! A frame with nothing to do allocates nothing. This is a program of its own, as it replaces the
+//! allocator.
+
+use allocation_counter::measure;
+use farfield::{Area, Readiness, ViewerId, WhenBehind};
+use farfield_tests::{Blueprint, FRAME, Rig};
+
+const MESH_BYTES: usize = 100_000;
+
+/// Walks a viewer to `x`, so that levels have come and gone, and lets the world come to rest.
+fn arrive(rig: &mut Rig, x: f64) -> (ViewerId, f64) {
+    let viewer = rig.viewer(x - 600.0);
+    for metres_left in (0..600).step_by(5).rev() {
+        rig.move_to(viewer, x - f64::from(metres_left));
+        rig.frame();
+    }
+    rig.settle();
+    (viewer, x)
+}
+
+/// Runs a minute of frames, putting each viewer where it already is, as a game would.
+#[track_caller]
+fn assert_idle(rig: &mut Rig, viewers: &[(ViewerId, f64)]) {
+    assert!(!rig.visible().is_empty() && rig.world.stats().levels_unloaded > 0);
+    let counted = measure(|| {
+        for _ in 0..3600 {
+            viewers.iter().for_each(|&(viewer, x)| rig.move_to(viewer, x));
+            assert!(rig.world.frame(FRAME, rig.budget).next().is_none());
+            assert!(!rig.world.runtime().loader().run_job(), "a worker would have woken");
+        }
+    });
+    assert_eq!(counted.count_total, 0);
+}
+
+#[test]
+fn an_idle_frame_allocates_nothing() {
+    let mut rig = Rig::new(Blueprint::strip(30, MESH_BYTES).build());
+    let viewer = arrive(&mut rig, 1500.0);
+    assert_eq!(rig.world.readiness(Area::All), Readiness::Ready);
+    assert_idle(&mut rig, &[viewer]);
+}
+
+#[test]
+fn an_idle_frame_allocates_nothing_while_the_view_overflows_the_cap() {
+    let archive = Blueprint::strip(30, MESH_BYTES).build();
+    let mut rig = Rig::with(archive, 1, |builder| builder.memory_cap(4 * MESH_BYTES as u64));
+    rig.world.set_when_behind(WhenBehind::Report);
+    let viewer = arrive(&mut rig, 1500.0);
+    assert!(matches!(rig.world.readiness(Area::All), Readiness::DoesNotFit { .. }));
+    assert_idle(&mut rig, &[viewer]);
+}
+
+#[test]
+fn a_servers_idle_frame_allocates_nothing() {
+    let mut rig = Rig::new(Blueprint::strip(60, MESH_BYTES).build());
+    rig.world.track_interest(true);
+    let viewers = [1000.0, 1300.0, 4000.0].map(|x| arrive(&mut rig, x));
+    assert_idle(&mut rig, &viewers);
+}
