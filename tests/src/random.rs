@@ -135,6 +135,7 @@ pub fn play(seed: u64, frames: usize) -> Vec<Event> {
     rig.engine.defers = rng.u8(..4) == 0;
     rig.disk.set_latency(Duration::ZERO, Duration::from_millis(rng.u64(1..60)));
     rig.world.track_interest(rng.bool());
+    rig.disk.set_ignores_cancels(rng.bool());
 
     let mut run = Run {
         rig,

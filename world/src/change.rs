@@ -37,7 +37,7 @@ pub enum Change {
     /// Free the engine's copy of an asset. A deferred upload is released even if it failed or has
     /// not finished.
     Release(Asset),
-    /// Game code changed these actors' transforms or properties.
+    /// Game code changed these actors' [transforms](crate::Actor::was_moved) or properties.
     Update(Actors),
     /// This actor has a new parent, or none, and a transform relative to that.
     Reparent(Actors),

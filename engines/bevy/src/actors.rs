@@ -108,6 +108,10 @@ pub(crate) fn despawn(world: &mut World, actors: &[Actor]) {
 }
 
 pub(crate) fn update(world: &mut World, actors: &[Actor]) {
+    place(world, actors.iter().filter(|actor| actor.was_moved()));
+}
+
+fn place<'a>(world: &mut World, actors: impl Iterator<Item = &'a Actor>) {
     for actor in actors {
         let entity = entity_of(world, actor.handle());
         if let Some(mut place) = entity.and_then(|entity| world.get_mut::<Transform>(entity)) {
@@ -127,7 +131,7 @@ pub(crate) fn reparent(world: &mut World, actors: &[Actor]) {
             Some(None) => entity.despawn(),
         }
     }
-    update(world, actors);
+    place(world, actors.iter());
 }
 
 pub(crate) fn set_activated(world: &mut World, actors: &[Actor], activated: bool) {

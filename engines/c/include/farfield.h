@@ -212,6 +212,8 @@ typedef struct farfield_actor {
     uint32_t level;
     // Whether it should stay still until it is activated.
     bool has_physics;
+    // In an update, whether its transform is among what changed.
+    bool was_moved;
 } farfield_actor;
 
 // One thing for the engine to do or to know. The fields that its kind does not name are zero or

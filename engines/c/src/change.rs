@@ -46,6 +46,8 @@ pub struct farfield_actor {
     pub level: u32,
     /// Whether it should stay still until it is activated.
     pub has_physics: bool,
+    /// In an update, whether its transform is among what changed.
+    pub was_moved: bool,
 }
 
 /// What a change asks for, and which of its fields are set. Skip any that you do not know.

@@ -134,6 +134,7 @@ impl Lender {
                 matrix: actor.matrix(),
                 level: actor.level().index(),
                 has_physics: actor.has_physics(),
+                was_moved: actor.was_moved(),
             });
             text = class + actor.class().len() + 1;
             assets += asset_count;

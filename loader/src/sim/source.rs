@@ -43,6 +43,7 @@ struct State {
     corrupt: BTreeSet<u64>,
     faults: BTreeMap<u64, Fault>,
     offline: bool,
+    ignores_cancels: bool,
     packages_read: Vec<String>,
 }
 
@@ -87,6 +88,11 @@ impl SimSource {
     /// package then holds the neighbours that are read with it.
     pub fn set_max_joined_bytes(&self, bytes: u64) {
         self.0.state.lock().max_joined_bytes = bytes;
+    }
+
+    /// Lets cancelled reads run their course, with their memory, as a blocking read does.
+    pub fn set_ignores_cancels(&self, ignores: bool) {
+        self.0.state.lock().ignores_cancels = ignores;
     }
 
     /// Keeps reads of a package from completing.
@@ -257,6 +263,9 @@ impl Source for SimSource {
     fn cancel(&self, id: ReadId) {
         let cancelled: Vec<_> = {
             let mut state = self.0.state.lock();
+            if state.ignores_cancels {
+                return;
+            }
             state
                 .in_flight
                 .extract_if(.., |_, read| read.id() == id && read.is_cancelled())

@@ -404,3 +404,18 @@ fn the_engine_may_destroy_a_parent_before_it_hears_that_children_came_or_went() 
     assert_eq!(names(rig.engine.actors().map(|seen| seen.actor.clone())), ["a.floor", "knob"]);
     assert_eq!(names(rig.world.actors()), ["a.floor", "knob"]);
 }
+
+#[test]
+fn an_update_says_whether_the_actor_was_moved() {
+    let mut rig = Rig::new(village().build());
+    rig.viewer(0.0);
+    rig.settle();
+    for moved in [false, true, false] {
+        if moved {
+            rig.world.set_transform(id("door"), at(30.0)).unwrap();
+        }
+        rig.world.set_property(id("door"), "open", true).unwrap();
+        rig.frame();
+        assert_eq!(rig.engine.actor(id("door")).unwrap().actor.was_moved(), moved);
+    }
+}

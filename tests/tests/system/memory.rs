@@ -269,3 +269,21 @@ fn a_cap_below_what_play_has_put_in_the_persistent_level_is_refused() {
     let error = rig.world.runtime_mut().set_memory_cap(100_000).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::DoesNotFit);
 }
+
+#[test]
+fn reads_that_a_teleport_cancels_do_not_take_the_total_over_the_cap() {
+    let blueprint = Blueprint::strip(4, 200_000).level(tile("there", 1e6));
+    let mut rig = capped(blueprint.asset("there.mesh", 800_000, &[]), 850_000);
+    rig.disk.set_latency(std::time::Duration::ZERO, std::time::Duration::ZERO);
+    let viewer = rig.viewer(0.0);
+    rig.disk.set_ignores_cancels(true);
+    rig.disk.hold_payloads();
+    rig.run(10);
+    rig.move_to(viewer, 1e6);
+    rig.run(10);
+    let ledger = rig.world.runtime().loader().ledger();
+    assert!(ledger.staging_bytes() >= 800_000 && ledger.total_bytes() <= 850_000, "{ledger:?}");
+    rig.disk.release_all();
+    rig.settle();
+    assert_eq!(rig.visible(), ["there"]);
+}

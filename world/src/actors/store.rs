@@ -52,6 +52,8 @@ pub(crate) struct Live {
     pub(crate) fate: Fate,
     /// Newer state has replaced this spawn, so what the engine writes about it is ignored.
     pub(crate) superseded: bool,
+    /// Game code has moved it, and the engine has not heard.
+    moved: bool,
     pub(crate) parent: Option<ActorSlot>,
     first_child: Option<ActorSlot>,
     /// Siblings form a ring, so the first also knows the last.
@@ -152,6 +154,7 @@ impl Store {
             level,
             fate: Fate::Alive,
             superseded: false,
+            moved: false,
             parent,
             first_child: None,
             next: slot,
@@ -203,6 +206,11 @@ impl Store {
 
     pub(crate) fn supersede(&mut self, slot: ActorSlot) {
         self.slots[slot].superseded = true;
+    }
+
+    /// Sets whether the engine has yet to hear of a move, and returns what that was.
+    pub(crate) fn set_moved(&mut self, slot: ActorSlot, moved: bool) -> bool {
+        self.slots.get_mut(slot).is_some_and(|live| std::mem::replace(&mut live.moved, moved))
     }
 
     /// Marks the actor and all below it as due to be despawned.

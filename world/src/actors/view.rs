@@ -40,6 +40,7 @@ impl From<ActorHandle> for ActorKey {
 pub struct Actor {
     pub(crate) handle: ActorHandle,
     pub(crate) spawned: bool,
+    pub(crate) moved: bool,
     pub(crate) parent: Option<(ActorId, ActorHandle)>,
     pub(crate) level: LevelId,
     pub(crate) body: Arc<Body>,
@@ -63,6 +64,12 @@ impl Actor {
     /// False for an actor that waits in an unloaded place.
     pub fn is_spawned(&self) -> bool {
         self.spawned
+    }
+
+    /// In an [`Update`](crate::Change::Update), whether its transform is among what changed. If it
+    /// is not, the engine keeps its own, which may be newer.
+    pub fn was_moved(&self) -> bool {
+        self.moved
     }
 
     /// Its id, which is the same in every spawn, run and cook.

@@ -67,9 +67,10 @@ impl Slot {
         matches!(self.state, State::Skipped | State::Uploaded | State::Level(_))
     }
 
-    /// Its share of the wanted, reserved, garbage and used bytes.
-    fn shares(&self) -> [u64; 4] {
-        [self.wanted > 0, self.reserved > 0, self.stamp.is_some(), self.takes_memory()]
+    /// Its share of the wanted, reserved, garbage, used and asked bytes.
+    fn shares(&self) -> [u64; 5] {
+        let asked = matches!(self.state, State::Loading(..));
+        [self.wanted > 0, self.reserved > 0, self.stamp.is_some(), self.takes_memory(), asked]
             .map(|counts| if counts { self.size_bytes } else { 0 })
     }
 }
@@ -83,7 +84,13 @@ impl Residency {
         let result = change(slot);
         slot.size_bytes = slot.size_bytes.min(LARGEST_BYTES);
         let bytes = &mut self.bytes;
-        let totals = [&mut bytes.wanted, &mut bytes.reserved, &mut bytes.garbage, &mut bytes.used];
+        let totals = [
+            &mut bytes.wanted,
+            &mut bytes.reserved,
+            &mut bytes.garbage,
+            &mut bytes.used,
+            &mut bytes.asked,
+        ];
         for ((total, before), after) in totals.into_iter().zip(before).zip(slot.shares()) {
             *total = *total - before + after;
         }

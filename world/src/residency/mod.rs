@@ -50,6 +50,8 @@ pub(crate) struct Bytes {
     pub(crate) garbage: u64,
     /// Being read or in memory, garbage included.
     pub(crate) used: u64,
+    /// The part of that which the loader has been asked for and has not delivered.
+    asked: u64,
     /// Kept free so that the loader can always decompress one block.
     pub(crate) staging: u64,
     /// The same for the claims that wait.
@@ -164,6 +166,15 @@ impl Residency {
         if self.spare_limit.replace(spare) != Some(spare) {
             self.io.loader().set_spare_limit(spare);
         }
+    }
+
+    /// The loader's spare memory, counting no byte twice. Cancelled reads that lie over its limit
+    /// hold back those that we have asked for, whose room is then empty but for them.
+    pub(crate) fn spare_bytes(&self) -> u64 {
+        let ledger = self.io.loader().ledger();
+        let over = ledger.spare_bytes().saturating_sub(self.spare_limit.unwrap_or(u64::MAX));
+        let begun = ledger.in_flight_bytes() + ledger.decoding_bytes();
+        ledger.spare_bytes() - over.min(self.bytes.asked.saturating_sub(begun))
     }
 
     fn next_epoch(&mut self) -> u64 {

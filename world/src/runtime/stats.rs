@@ -110,7 +110,7 @@ impl Runtime {
     }
 
     fn memory(&self) -> Memory {
-        let (bytes, spare_bytes) = (self.residency.bytes(), self.loader().ledger().spare_bytes());
+        let (bytes, spare_bytes) = (self.residency.bytes(), self.residency.spare_bytes());
         let total_bytes = bytes.used + spare_bytes;
         Memory {
             cap_bytes: self.residency.cap_bytes(),

@@ -211,6 +211,9 @@ impl WorldState {
         if reparented || !self.edit(actor, by, change) {
             return Ok(());
         }
+        if by == By::Game {
+            self.store.set_moved(slot, true);
+        }
         if let Some(name) = fallen {
             self.notify(Notice::FellOut { actor: id, name });
         }

@@ -119,6 +119,7 @@ impl WorldState {
         Actor {
             handle: ActorHandle(slot),
             spawned: live.fate != Fate::Retired,
+            moved: false,
             parent,
             level: live.level,
             body: live.body.clone(),
@@ -135,6 +136,7 @@ impl WorldState {
         Some(Actor {
             handle: handle(id),
             spawned: false,
+            moved: false,
             parent: loose.parent.map(|parent| (parent, handle(parent))),
             level: self.level_at(&record.place).unwrap_or(Self::PERSISTENT),
             body: Arc::new(Body {

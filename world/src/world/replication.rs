@@ -92,10 +92,15 @@ impl WorldState {
         let old = self.play.get(id);
         let home = old.and_then(|old| self.levels.holder(old.home.as_ref()?));
         let same_body = body(old.map(|old| &**old)) == body(record.as_ref());
+        let moved =
+            old.and_then(|old| old.transform) != record.as_ref().and_then(|new| new.transform);
         if let Some(root) = self.store.spawned(id) {
             let tree: Vec<_> = self.store.subtree(root).collect();
             if same_body && self.store.alive(id).is_some() {
                 self.updated.push(root);
+                if moved {
+                    self.store.set_moved(root, true);
+                }
                 tree.into_iter().for_each(|slot| self.bodies.unsettle(slot));
             } else {
                 tree.into_iter().for_each(|slot| self.store.supersede(slot));

@@ -51,7 +51,9 @@ impl WorldState {
 
     fn update_batch(&mut self, most: usize) -> Option<Actors> {
         let slots: Vec<_> = std::iter::from_fn(|| self.updated.pop()).take(most).collect();
-        self.batch(slots.into_iter().map(|slot| self.view(slot)).collect())
+        let view = |slot| Actor { moved: self.store.set_moved(slot, false), ..self.view(slot) };
+        let actors = slots.into_iter().map(view).collect();
+        self.batch(actors)
     }
 
     pub(crate) fn next_spawn_rank(&self) -> Option<Rank> {

@@ -119,3 +119,16 @@ fn an_observer_cannot_open_a_frame_within_a_frame() {
     rig.settle();
     assert_eq!(rig.actors(), ["crate", "door", "house"]);
 }
+
+#[test]
+fn a_new_property_leaves_an_entity_where_the_game_put_it() {
+    let archive = Archive::village();
+    let mut rig = Rig::new(&archive);
+    rig.viewer(VILLAGE);
+    rig.settle();
+    let (entity, id) = (rig.named("crate"), rig.actor("crate").id());
+    rig.world().get_mut::<Transform>(entity).unwrap().translation = Vec3::X;
+    rig.streaming().set_property(id, "open", true).unwrap();
+    rig.settle();
+    rig.assert_at("crate", [1.0, 0.0, 0.0]);
+}
