@@ -129,7 +129,10 @@ impl Flush {
             world.tick();
             ticked = true;
         }
-        self.watched.clear();
+        // Looking at the whole area before every wait would cost the square of its size.
+        if ticked || runtime.residency.io.outstanding() == 0 {
+            self.watched.clear();
+        }
         let outcome = self.look(runtime);
         if outcome.is_some() || ticked || runtime.worlds().any(|world| world.has_announcements()) {
             return outcome;
