@@ -1,8 +1,11 @@
-//! A frame with nothing to do allocates nothing. This is a program of its own, as it replaces the
-//! allocator.
+//! What frames do to the heap. This is a program of its own, as it replaces the allocator.
+
+use std::time::Duration;
 
 use allocation_counter::measure;
-use farfield::{Area, Readiness, ViewerId, WhenBehind};
+use farfield::check::Checker;
+use farfield::loader::{Loader, MemorySource};
+use farfield::{Area, Readiness, Viewer, ViewerId, WhenBehind, World};
 use farfield_tests::{Blueprint, FRAME, Rig};
 
 const MESH_BYTES: usize = 100_000;
@@ -56,4 +59,38 @@ fn a_servers_idle_frame_allocates_nothing() {
     rig.world.track_interest(true);
     let viewers = [1000.0, 1300.0, 4000.0].map(|x| arrive(&mut rig, x));
     assert_idle(&mut rig, &viewers);
+}
+
+/// W6. It runs without the rig, whose logs would grow.
+#[test]
+fn the_heap_levels_off_over_ten_thousand_levels() {
+    let loader = Loader::builder().workers(0).cache_bytes(0).build().unwrap();
+    loader.mount_source(MemorySource::new("strip", Blueprint::strip(10_000, 500).build())).unwrap();
+    let (mut world, mut checker) =
+        (World::builder().loader(loader).open_mounted().unwrap(), Checker::new());
+    let viewer = world.add_viewer(Viewer::at([0.0; 3])).unwrap();
+    let mut cross = || {
+        for x in (0..1_000_000).step_by(500) {
+            world.move_viewer(viewer, [f64::from(x), 0.0, 0.0]).unwrap();
+            for flush in [false, true] {
+                let second = Duration::from_secs(1);
+                let mut frame = if flush {
+                    world.flush(Area::All, Duration::MAX)
+                } else {
+                    world.frame(second, second)
+                };
+                while let Some(change) = frame.next() {
+                    checker.observe(&change).unwrap();
+                }
+                frame.finish().unwrap();
+            }
+        }
+    };
+    // The first crossing fills the loader's cache of index pages, which has a bound of its own.
+    let [first, second] = [(); 2].map(|()| measure(&mut cross).bytes_current);
+    assert!(
+        first < 4 << 20 && second < 10_000,
+        "the heap grew by {first} and then by {second} bytes"
+    );
+    assert!(world.stats().levels_loaded > 19_900);
 }
