@@ -18,6 +18,7 @@ use crate::{Blueprint, Event, Rig, id};
 const SIDE_METRES: f64 = 1500.0;
 const RANGE_METRES: f64 = 300.0;
 const SHARED_ASSETS: usize = 12;
+const LARGEST_ASSET_BYTES: usize = 30_000;
 const AMPLE_BYTES: u64 = 1 << 30;
 
 fn place(rng: &mut Rng) -> [f64; 3] {
@@ -54,8 +55,8 @@ fn level(name: &str, corner: [f64; 3], size: f64, rng: &mut Rng) -> LevelDef {
 }
 
 /// Levels of mixed sizes and rules, shared assets, a data layer, volumes and two tiers of stand-ins.
-fn archive(rng: &mut Rng) -> Vec<u8> {
-    let mut plan = Blueprint::new().codec(if rng.bool() { Codec::Lz4 } else { Codec::None });
+fn archive(codec: Codec, rng: &mut Rng) -> Vec<u8> {
+    let mut plan = Blueprint::new().codec(codec);
     plan = plan.map(|map| {
         map.settings(Settings::default().with_default_range(RANGE_METRES))
             .layer("night", LayerState::Active)
@@ -73,7 +74,7 @@ fn archive(rng: &mut Rng) -> Vec<u8> {
         let (name, corner, size) =
             (format!("l{n}"), place(rng), 2.0_f64.powf(2.0 + rng.f64() * 7.0));
         let def = level(&name, corner, size, rng).priority(rng.i16(-8..=8) / 8);
-        plan = plan.asset(&format!("{name}.mesh"), rng.usize(100..30_000), &[]);
+        plan = plan.asset(&format!("{name}.mesh"), rng.usize(100..LARGEST_ASSET_BYTES), &[]);
         plan = match rng.u8(..10) {
             0 => plan.level(def.layer("night")),
             1 => plan.level(def.range(50.0 + rng.f64() * 600.0)),
@@ -126,7 +127,8 @@ struct Run {
 /// was told. It panics at the first broken promise.
 pub fn play(seed: u64, frames: usize) -> Vec<Event> {
     let mut rng = Rng::with_seed(seed);
-    let archive = archive(&mut rng);
+    let codec = if rng.bool() { Codec::Lz4 } else { Codec::None };
+    let archive = archive(codec, &mut rng);
     let cap = if rng.bool() { rng.u64(40_000..400_000) } else { AMPLE_BYTES };
     let config = Config::default().hysteresis(0.0);
     let mut rig = Rig::with(archive, seed, |builder| builder.memory_cap(cap).streaming(config));
@@ -135,7 +137,11 @@ pub fn play(seed: u64, frames: usize) -> Vec<Event> {
     rig.engine.defers = rng.u8(..4) == 0;
     rig.disk.set_latency(Duration::ZERO, Duration::from_millis(rng.u64(1..60)));
     rig.world.track_interest(rng.bool());
-    rig.disk.set_ignores_cancels(rng.bool());
+    let ignores_cancels = rng.bool();
+    rig.disk.set_ignores_cancels(ignores_cancels);
+    if ignores_cancels && codec == Codec::Lz4 {
+        rig.slack_bytes = LARGEST_ASSET_BYTES as u64;
+    }
 
     let mut run = Run {
         rig,

@@ -13,6 +13,15 @@ fn random_play_keeps_every_promise_and_comes_to_rest_where_a_scan_says() {
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
 }
 
+/// These reach rare orders of events: uncancellable reads under a tight cap, and the engine
+/// destroying a parent before it has heard of a transfer.
+#[test]
+fn rare_orders_of_events_keep_every_promise() {
+    for seed in [263, 407] {
+        assert!(!play(seed, 400).is_empty());
+    }
+}
+
 #[test]
 fn a_seed_replays_exactly() {
     let log = play(7, 300);

@@ -301,6 +301,7 @@ impl Residency {
         let slot = &self.assets[key];
         if let (1, State::Loading(job, _)) = (slot.reserved, &slot.state) {
             io.cancel(*job);
+            self.just_cancelled_bytes += slot.size_bytes;
         }
         let orphaned = self.edit(key, |slot| {
             slot.reserved -= 1;

@@ -65,6 +65,7 @@ pub(crate) struct Residency {
     bytes: Bytes,
     /// What the loader was last told it may keep beside our bytes.
     spare_limit: Option<u64>,
+    just_cancelled_bytes: u64,
 
     assets: SlotMap<AssetKey, Slot>,
     names: FxHashMap<Arc<str>, AssetKey>,
@@ -105,6 +106,7 @@ impl Residency {
             now: Duration::ZERO,
             bytes: Bytes::default(),
             spare_limit: None,
+            just_cancelled_bytes: 0,
             assets: SlotMap::default(),
             names: FxHashMap::default(),
             uploads: SlotMap::default(),
@@ -127,6 +129,7 @@ impl Residency {
 
     pub(crate) fn begin_frame(&mut self, now: Duration) {
         self.now = now;
+        self.on_time_passed();
         self.pass.retry_if_stalled();
     }
 

@@ -51,12 +51,16 @@ impl Residency {
         true
     }
 
-    /// Whether reads that began while there was more to spare still lie in reserved room. They end
-    /// by themselves, perhaps with no result for us.
+    /// Whether reads lie in reserved room: cancelled ones, and those that began while there was more
+    /// to spare. They end by themselves, perhaps with no result for us.
     fn is_crowded_by_reads(&self) -> bool {
-        let ledger = self.io.loader().ledger();
-        self.spare_limit.is_some_and(|limit| ledger.spare_bytes() > limit)
-            && ledger.in_flight_bytes() + ledger.decoding_bytes() > 0
+        let taken = self.io.loader().ledger().staging_bytes() + self.just_cancelled_bytes;
+        taken > 0 && self.spare_limit.is_some_and(|limit| taken + self.bytes.staging > limit)
+    }
+
+    /// The loader has had time to hear of our cancels, so its ledger now shows what they hold.
+    pub(crate) fn on_time_passed(&mut self) {
+        self.just_cancelled_bytes = 0;
     }
 
     /// Whether an admitted claim has reads still to start.

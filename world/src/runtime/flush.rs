@@ -149,6 +149,7 @@ impl Flush {
         runtime.note_peak();
         let left = self.timeout_at.saturating_sub(now);
         runtime.residency.io.wait(if crowded { left.min(CROWDED_POLL) } else { left });
+        runtime.residency.on_time_passed();
         None
     }
 

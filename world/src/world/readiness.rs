@@ -16,7 +16,8 @@ const MOST_CHECKED: usize = 512;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Area {
-    /// Every level that is wanted. A viewer's move of under 10 m counts from the next frame on.
+    /// Every level that is wanted, with no actor left to despawn. A viewer's move of under 10 m
+    /// counts from the next frame on.
     All,
     /// What one viewer needs where it stands, with the always-loaded and requested levels. For a
     /// [preload](WorldState::preload), loaded is enough.
@@ -99,7 +100,7 @@ impl WorldState {
                 .iter()
                 .any(|&slot| self.store.get(slot).is_some_and(|live| live.superseded))
             || (matches!(area, Area::All | Area::Blocking) && self.is_stirring())
-            || (area == Area::All && (!self.doomed.is_empty() || !self.hosting.moved.is_empty()));
+            || (area == Area::All && (self.has_despawns() || !self.hosting.moved.is_empty()));
         for &(id, need) in &needs {
             let mut fraction = 1.0;
             match self.outcome(id, need) {

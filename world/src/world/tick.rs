@@ -222,16 +222,17 @@ impl WorldState {
                 let overdue = self.interests.len() > MOST_INTERESTS;
                 return overdue.then(|| self.interests.pop_front().map(Change::Interest)).flatten();
             };
-            if let Change::Reparent(_) = change {
+            let reparents = matches!(change, Change::Reparent(_));
+            if reparents {
                 self.hosting.untold.pop_front();
             }
             match &mut change {
                 Change::Reparent(batch) | Change::Transfer(batch) => {
                     // The engine may have removed some itself since.
                     let has = |handle: ActorHandle| self.store.is_with_engine(handle.0);
-                    batch
-                        .actors
-                        .retain(|actor| has(actor.handle) && actor.parent().is_none_or(has));
+                    batch.actors.retain(|actor| {
+                        has(actor.handle) && (!reparents || actor.parent().is_none_or(has))
+                    });
                     if batch.is_empty() {
                         continue;
                     }
