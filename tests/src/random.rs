@@ -9,7 +9,7 @@ use farfield::loader::Codec;
 use farfield::streaming::Config;
 use farfield::{
     Aabb, ActorDef, ActorId, AddedLevel, Area, LayerState, LevelId, LevelRequest, LevelState,
-    Readiness, Save, Settings, Shape, Target, Transform, Viewer, ViewerId,
+    Promise, Readiness, Restored, Save, Settings, Shape, Target, Transform, Viewer, ViewerId,
 };
 use fastrand::Rng;
 
@@ -18,7 +18,8 @@ use crate::{Blueprint, Event, Rig, id};
 const SIDE_METRES: f64 = 1500.0;
 const RANGE_METRES: f64 = 300.0;
 const SHARED_ASSETS: usize = 12;
-const LARGEST_ASSET_BYTES: usize = 30_000;
+/// More than the directory of any of these maps, which a restore reads outside the cap.
+const DIRECTORY_BYTES: u64 = 12_000;
 const AMPLE_BYTES: u64 = 1 << 30;
 
 fn place(rng: &mut Rng) -> [f64; 3] {
@@ -74,7 +75,7 @@ fn archive(codec: Codec, rng: &mut Rng) -> Vec<u8> {
         let (name, corner, size) =
             (format!("l{n}"), place(rng), 2.0_f64.powf(2.0 + rng.f64() * 7.0));
         let def = level(&name, corner, size, rng).priority(rng.i16(-8..=8) / 8);
-        plan = plan.asset(&format!("{name}.mesh"), rng.usize(100..LARGEST_ASSET_BYTES), &[]);
+        plan = plan.asset(&format!("{name}.mesh"), rng.usize(100..30_000), &[]);
         plan = match rng.u8(..10) {
             0 => plan.level(def.layer("night")),
             1 => plan.level(def.range(50.0 + rng.f64() * 600.0)),
@@ -120,6 +121,7 @@ struct Run {
     known: Vec<ActorId>,
     added: Vec<LevelId>,
     saves: Vec<Save>,
+    restore: Option<Promise<Restored>>,
     names_made: usize,
 }
 
@@ -137,11 +139,7 @@ pub fn play(seed: u64, frames: usize) -> Vec<Event> {
     rig.engine.defers = rng.u8(..4) == 0;
     rig.disk.set_latency(Duration::ZERO, Duration::from_millis(rng.u64(1..60)));
     rig.world.track_interest(rng.bool());
-    let ignores_cancels = rng.bool();
-    rig.disk.set_ignores_cancels(ignores_cancels);
-    if ignores_cancels && codec == Codec::Lz4 {
-        rig.slack_bytes = LARGEST_ASSET_BYTES as u64;
-    }
+    rig.disk.set_ignores_cancels(rng.bool());
 
     let mut run = Run {
         rig,
@@ -150,6 +148,7 @@ pub fn play(seed: u64, frames: usize) -> Vec<Event> {
         known: Vec::new(),
         added: Vec::new(),
         saves: Vec::new(),
+        restore: None,
         names_made: 0,
     };
     run.add_viewer();
@@ -162,6 +161,8 @@ pub fn play(seed: u64, frames: usize) -> Vec<Event> {
             2..6 => (0..run.rng.u8(1..4)).for_each(|_| run.edit_an_actor()),
             _ => {}
         }
+        let restoring = run.restore.as_ref().is_some_and(|restore| restore.result().is_none());
+        run.rig.slack_bytes = if restoring { DIRECTORY_BYTES } else { 0 };
         run.rig.frame();
     }
     run.come_to_rest();
@@ -243,11 +244,11 @@ impl Run {
                 world.save().write_to(&mut bytes).expect("it encodes");
                 self.saves.push(Save::read_from(&bytes[..]).expect("it decodes"));
             }
-            10 => self
-                .saves
-                .pop()
-                .into_iter()
-                .for_each(|save| _ = world.restore(&save).expect("it is this map's")),
+            10 => {
+                if let Some(save) = self.saves.pop() {
+                    self.restore = Some(world.restore(&save).expect("it is this map's"));
+                }
+            }
             _ => _ = self.rig.flush(Area::Viewer(self.viewers[0].0)),
         }
     }

@@ -33,8 +33,7 @@ pub struct Rig {
     /// The most memory that a frame may end with, if that is not the cap: for a while after the
     /// cap is lowered or a size is corrected, the total is still on its way down.
     pub allowed_bytes: Option<u64>,
-    /// What it may pass that by. A read is never held up by one that cannot be cancelled, so both
-    /// may have room to decompress in at once.
+    /// What it may pass that by, for reads that are not under the cap.
     pub slack_bytes: u64,
 }
 

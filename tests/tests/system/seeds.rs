@@ -17,7 +17,7 @@ fn random_play_keeps_every_promise_and_comes_to_rest_where_a_scan_says() {
 /// destroying a parent before it has heard of a transfer.
 #[test]
 fn rare_orders_of_events_keep_every_promise() {
-    for seed in [263, 407] {
+    for seed in [144, 263, 407, 1053] {
         assert!(!play(seed, 400).is_empty());
     }
 }
