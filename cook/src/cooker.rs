@@ -7,10 +7,11 @@ use farfield_world::build::{AssetDef, WorldWriter};
 
 use crate::error::{CookError, Result, ensure};
 use crate::job::Job;
-use crate::plan::{Cooked, Plan};
+use crate::options::{DetailOptions, SceneOptions, TextureOptions, TileOptions};
+use crate::plan::Cooked;
 use crate::progress::Reporter;
 use crate::survey::{self, WARNINGS_KIND, WARNINGS_PACKAGE};
-use crate::{ActorFacts, CookLimits, Progress, Stage, Summary, files, world_toml};
+use crate::{ActorFacts, CookLimits, Progress, Stage, Summary};
 
 /// Turns a glTF or GLB scene, or a `world.toml`, into an archive.
 #[derive(Clone, Debug)]
@@ -22,6 +23,10 @@ pub struct Cooker {
     strict: bool,
     pub(crate) limits: CookLimits,
     pub(crate) reporter: Reporter,
+    pub(crate) scene: SceneOptions,
+    pub(crate) textures: TextureOptions,
+    pub(crate) detail: DetailOptions,
+    pub(crate) tiles: TileOptions,
 }
 
 impl Default for Cooker {
@@ -40,6 +45,10 @@ impl Cooker {
             strict: false,
             limits: CookLimits::default(),
             reporter: Reporter::default(),
+            scene: SceneOptions::default(),
+            textures: TextureOptions::default(),
+            detail: DetailOptions::default(),
+            tiles: TileOptions::default(),
         }
     }
 
@@ -93,15 +102,16 @@ impl Cooker {
                 "the {what} must be a number of metres above 0, not {metres}"
             );
         }
+        self.scene.check()?;
+        self.textures.check()?;
+        self.detail.check()?;
+        self.tiles.check()?;
         if output.is_dir() {
             return Err(CookError::invalid("the output is a folder; name a file").in_file(output));
         }
         let mut job = Job::new(self, input, output)?;
         job.source(input)?;
-        let plan = match files::extension_of(input).as_str() {
-            "toml" => world_toml::read(&mut job.finder, input)?,
-            _ => Plan::of_scene(input),
-        };
+        let plan = crate::input::plan(&mut job, input)?;
         let cooked = plan.cook(&mut job).map_err(|error| error.in_file(input))?;
         if self.strict {
             job.warnings.refuse_losses().map_err(|error| error.in_file(input))?;

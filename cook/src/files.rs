@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use crate::error::{CookError, Result, ensure};
+use crate::sources::Sources;
 use crate::text::{composed, folded};
 
 /// Where a texture is looked for when it is not where its reference says.
@@ -17,9 +18,17 @@ const TEXTURE_FOLDERS: [&str; 7] =
 #[derive(Default)]
 pub(crate) struct Finder {
     listings: FxHashMap<PathBuf, FxHashMap<String, Vec<PathBuf>>>,
+    /// All that was looked for, found or not.
+    pub sources: Sources,
 }
 
 impl Finder {
+    /// A finder for another thread.
+    #[allow(dead_code)]
+    pub fn fork(&self) -> Self {
+        Self { sources: self.sources.clone(), ..Self::default() }
+    }
+
     /// What `reference` names, seen from `folder`. Either slash separates, and case matters only
     /// where two entries differ in nothing else.
     pub fn find(&mut self, folder: &Path, reference: &str) -> Result<Option<PathBuf>> {
@@ -29,6 +38,7 @@ impl Finder {
             return Ok(None);
         }
         let exact = folder.join(&reference);
+        self.sources.note(&exact);
         if exact.exists() {
             return Ok(Some(exact));
         }
@@ -39,6 +49,7 @@ impl Finder {
                 path = next;
                 continue;
             }
+            self.sources.note(&next);
             match self
                 .listing(&path)
                 .get(&folded(&part.as_os_str().to_string_lossy()))

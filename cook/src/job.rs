@@ -40,8 +40,10 @@ impl<'a> Job<'a> {
         })
     }
 
-    /// The canonical path of a source file, which the output must not replace.
+    /// The canonical path of a source file or folder, which the output must not replace. A watch
+    /// follows whatever passes through here.
     pub fn source(&self, path: &Path) -> Result<PathBuf> {
+        self.finder.sources.note(path);
         let canonical = path.canonicalize().map_err(|error| crate::CookError::io(path, error))?;
         let clashes = self.replaced.as_ref() == Some(&canonical);
         ensure!(!clashes, "the output would replace the source file {}", path.display());

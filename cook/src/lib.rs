@@ -10,16 +10,20 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod cache;
 mod cooker;
 pub mod demo;
 mod error;
 mod files;
 mod gltf;
+mod input;
 mod job;
 mod limits;
+mod options;
 mod plan;
 mod progress;
 mod scene;
+mod sources;
 mod store;
 mod survey;
 mod text;
@@ -30,5 +34,7 @@ mod world_toml;
 pub use cooker::Cooker;
 pub use error::{CookError, CookErrorKind};
 pub use limits::CookLimits;
+#[allow(unused_imports)]
+pub use options::*;
 pub use progress::{Progress, Stage};
 pub use survey::{ActorFacts, Summary, survey};

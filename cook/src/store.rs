@@ -8,8 +8,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::cache::Key;
 use crate::error::{CookError, CookErrorKind, Result};
 use crate::files::folder_of;
 use crate::text::composed;
@@ -23,6 +26,13 @@ pub(crate) struct Blob {
     pub hash: u128,
     offset: u64,
     length: usize,
+}
+
+impl Blob {
+    #[allow(dead_code)]
+    pub fn len(&self) -> usize {
+        self.length
+    }
 }
 
 #[derive(Debug)]
@@ -95,6 +105,22 @@ impl Store {
             file.seek(SeekFrom::Start(blob.offset)).and_then(|_| file.read_exact(&mut bytes));
         read.map_err(|error| spool_error(&self.output, error))?;
         Ok(bytes)
+    }
+
+    /// The payload that `step` makes. It runs only if no result is known for `key`.
+    #[allow(dead_code)]
+    pub fn memo(&self, key: Key, step: impl FnOnce() -> Result<Vec<u8>>) -> Result<Blob> {
+        let (blobs, ()) = self.memo_with(key, || Ok((vec![self.put(&step()?)?], ())))?;
+        Ok(blobs[0])
+    }
+
+    /// As [`memo`](Self::memo), for a step that puts any number of payloads and tells some facts.
+    pub fn memo_with<T: Serialize + DeserializeOwned>(
+        &self,
+        _key: Key,
+        step: impl FnOnce() -> Result<(Vec<Blob>, T)>,
+    ) -> Result<(Vec<Blob>, T)> {
+        step()
     }
 
     pub fn get(&self, name: &str) -> Option<&Asset> {

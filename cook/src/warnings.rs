@@ -33,6 +33,15 @@ impl Warnings {
             .count += 1;
     }
 
+    /// Takes over warnings that were gathered apart, as if they were given now.
+    #[allow(dead_code)]
+    pub fn absorb(&mut self, later: Self) {
+        for (text, kind) in later.kinds {
+            let count = kind.count;
+            self.kinds.entry(text).or_insert(Kind { count: 0, ..kind }).count += count;
+        }
+    }
+
     pub fn lines(&self) -> Vec<String> {
         self.kinds.iter().map(line).collect()
     }

@@ -1,5 +1,10 @@
 //! `farfield cook`.
 
+mod detail;
+mod scene;
+mod textures;
+mod tiles;
+
 use std::path::{Path, PathBuf};
 
 use farfield_cook::Cooker;
@@ -38,6 +43,18 @@ pub struct Args {
     /// Fail, instead of warning, if anything would be left out
     #[arg(long)]
     strict: bool,
+
+    #[command(flatten)]
+    scene: scene::SceneFlags,
+
+    #[command(flatten)]
+    textures: textures::TextureFlags,
+
+    #[command(flatten)]
+    detail: detail::DetailFlags,
+
+    #[command(flatten)]
+    tiles: tiles::TileFlags,
 }
 
 pub fn run(args: &Args, console: Console) -> Result {
@@ -53,6 +70,10 @@ pub fn run(args: &Args, console: Console) -> Result {
     if let Some(codec) = args.codec {
         cooker = cooker.codec(codec.into());
     }
+    cooker = args.scene.apply(cooker);
+    cooker = args.textures.apply(cooker);
+    cooker = args.detail.apply(cooker);
+    cooker = args.tiles.apply(cooker);
     console.show(&cook(cooker, &args.input, &args.output)?)
 }
 
