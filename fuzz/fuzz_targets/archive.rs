@@ -1,0 +1,4 @@
+//! Runs `farfield_fuzz::archive` under libFuzzer.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = farfield_fuzz::archive::read(bytes));

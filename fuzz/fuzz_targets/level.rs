@@ -1,0 +1,4 @@
+//! Runs `farfield_fuzz::level` under libFuzzer.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = farfield_fuzz::level::read(bytes));

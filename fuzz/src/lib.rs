@@ -1,0 +1,34 @@
+//! What each reader must do with any bytes: refuse them, or give something that keeps its promises.
+//!
+//! A module has the `seeds` to start from, and a `read` that panics at a fault and says whether the
+//! bytes were accepted. libFuzzer and the seeded tests call the same functions.
+
+#![forbid(unsafe_code)]
+
+pub mod archive;
+pub mod level;
+pub mod map;
+mod mutate;
+mod play;
+mod sample;
+pub mod save;
+
+pub use mutate::mutate;
+
+/// One reader.
+pub struct Target {
+    /// Its name for `cargo fuzz`.
+    pub name: &'static str,
+    /// Inputs that it accepts.
+    pub seeds: fn() -> Vec<Vec<u8>>,
+    /// Panics at a fault, and says whether the input was accepted.
+    pub read: fn(&[u8]) -> bool,
+}
+
+/// Every reader.
+pub const TARGETS: [Target; 4] = [
+    Target { name: "archive", seeds: archive::seeds, read: archive::read },
+    Target { name: "level", seeds: level::seeds, read: level::read },
+    Target { name: "map", seeds: map::seeds, read: map::read },
+    Target { name: "save", seeds: save::seeds, read: save::read },
+];
