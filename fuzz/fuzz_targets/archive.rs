@@ -1,4 +1,6 @@
 //! Runs `farfield_fuzz::archive` under libFuzzer.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = farfield_fuzz::archive::read(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    farfield_fuzz::archive::read(bytes);
+});

@@ -1,4 +1,6 @@
 //! Runs `farfield_fuzz::save` under libFuzzer.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = farfield_fuzz::save::read(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    farfield_fuzz::save::read(bytes);
+});
