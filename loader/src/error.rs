@@ -29,6 +29,8 @@ pub enum ErrorKind {
     Duplicate,
     /// The package is not of the kind that was asked for.
     WrongKind,
+    /// The archive is a patch for another than it was put over.
+    WrongBase,
     /// The package depends on itself, directly or not.
     Cycle,
     /// A decoder, preparer or job returned an error.

@@ -65,7 +65,8 @@ impl Loader {
 
     /// Mounts an archive file or a folder. A later mount overrides earlier ones by name.
     ///
-    /// It reads the header alone; a missing, wrong or cut file fails here. A folder's files are
+    /// It reads the header alone; a missing, wrong or cut file fails here, as does a
+    /// [patch](crate::ArchiveWriter::write_patch) whose base is not mounted. A folder's files are
     /// packages of [`Kind::FILE`](crate::Kind::FILE), named by their paths inside it, with `/`.
     pub fn mount(&self, path: impl AsRef<Path>) -> Result<MountId, Error> {
         let (path, limits) = (path.as_ref(), &self.0.limits);
@@ -88,6 +89,13 @@ impl Loader {
         let id = MountId(self.0.next_mount.fetch_add(1, Ordering::Relaxed));
         let mount = Arc::new(make(id)?);
         let mut mounts = self.0.runner.mounts.lock();
+        // A source's header may not have been read yet, and then nothing can be told.
+        let archives = mounts.iter().filter(|below| !below.is_folder());
+        let below: Option<Vec<_>> = archives.map(|below| below.header.get()).collect();
+        if let Some((header, below)) = mount.header.get().zip(below) {
+            crate::archive::patch::check_base(header, below)
+                .map_err(|error| error.in_file(&mount.name))?;
+        }
         *mounts = mounts.iter().cloned().chain([mount]).collect();
         Ok(id)
     }

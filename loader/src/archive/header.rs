@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::pages::{BODY_BYTES, PAGE_BYTES, SEAL_BYTES};
+use super::patch::Link;
 use super::{field, u32_at, u64_at};
 use crate::codec::hash64;
 use crate::{Error, ErrorKind, Limits};
@@ -12,6 +13,7 @@ const MAGIC: [u8; 8] = *b"\x89FFPAK\r\n";
 const VERSION: u32 = 1;
 const SECTIONS_AT: usize = 64;
 const SECTION_BYTES: usize = 32;
+const LINK_AT: usize = 480;
 const CHECKSUM_AT: usize = HEADER_BYTES - 8;
 const REQUIRED: u32 = 1;
 const DATA: [u8; 4] = *b"DATA";
@@ -25,6 +27,8 @@ pub(crate) struct Header {
     pub content_id: u128,
     pub data: Range<u64>,
     pub index: Range<u64>,
+    /// For a patch, what it is mounted over.
+    pub link: Option<Link>,
     /// Optional sections that this version does not know, with their checksums.
     pub unknown: Vec<(Range<u64>, u64)>,
 }
@@ -46,6 +50,9 @@ impl Header {
                 [range.start, range.end - range.start, 0].into_iter().flat_map(u64::to_le_bytes),
             );
         }
+        out.resize(LINK_AT, 0);
+        let Link { base, result } = self.link.unwrap_or_default();
+        out.extend([base, result].into_iter().flat_map(u64::to_le_bytes));
         out.resize(CHECKSUM_AT, 0);
         out.extend(hash64(&out).to_le_bytes());
         field(&out, 0)
@@ -78,6 +85,7 @@ impl Header {
             );
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
+        let link = Link { base: u64_at(bytes, LINK_AT), result: u64_at(bytes, LINK_AT + 8) };
         let mut header = Header {
             file_bytes: u64_at(bytes, 16),
             packages: u64_at(bytes, 24),
@@ -85,6 +93,7 @@ impl Header {
             content_id: u128::from_le_bytes(field(bytes, 40)),
             data: 0..0,
             index: 0..0,
+            link: (link != Link::default()).then_some(link),
             unknown: Vec::new(),
         };
         match size {
@@ -114,7 +123,7 @@ impl Header {
     }
 
     fn parse_sections(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        let table = bytes[SECTIONS_AT..CHECKSUM_AT].chunks_exact(SECTION_BYTES);
+        let table = bytes[SECTIONS_AT..LINK_AT].chunks_exact(SECTION_BYTES);
         let count = u32_at(bytes, 12) as usize;
         let bad = || Error::corrupt("the table of sections is wrong");
         if count > table.len() {

@@ -86,7 +86,8 @@ impl<'a> Index<'a> {
     pub fn record_at(&self, position: u64) -> Result<(Record, u64), Miss> {
         let len = u32_at(&self.bytes(position, 4)?, 0);
         self.limits.check_entry(len.into())?;
-        let record = record::parse(&self.bytes(position, len as usize)?, self.header, self.limits)?;
+        let record =
+            record::parse(&self.bytes(position, len as usize)?, &self.header.data, self.limits)?;
         Ok((record, position + u64::from(len)))
     }
 

@@ -1,17 +1,24 @@
 //! The archive format, its writer and its blocking reader. `docs/archive-format.md` specifies it.
 
+mod encoded;
+mod extract;
 pub(crate) mod header;
 pub(crate) mod index;
 mod output;
 pub(crate) mod pages;
+pub(crate) mod patch;
 mod reader;
 mod record;
+mod replacement;
 mod verify;
 mod writer;
 
+pub use encoded::Encoded;
+pub use patch::Patch;
 pub use reader::Archive;
 pub(crate) use reader::open_file;
-pub use writer::{ArchiveWriter, Encoded, Written};
+pub use replacement::Replacement;
+pub use writer::{ArchiveWriter, Written};
 
 /// The `N` bytes at `at`, which the caller has checked are there.
 #[inline]

@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::header::{HEADER_BYTES, Header};
 use super::index::{Index, Miss};
 use super::pages::{PageCache, PageSet, unseal};
+use super::{Encoded, patch};
+use crate::codec::hash128;
 use crate::{Bytes, Entry, Error, ErrorKind, Limits, platform};
 
 /// An archive read with blocking calls and no loader, for tools. Threads may share it.
@@ -18,6 +20,9 @@ pub struct Archive {
     limits: Limits,
     storage: Storage,
     cache: Mutex<PageCache>,
+    /// What lies over it, lowest first. None has patches of its own.
+    pub(super) patches: Vec<Archive>,
+    len: usize,
 }
 
 enum Storage {
@@ -55,7 +60,7 @@ impl Archive {
     pub fn open_with_limits(path: impl AsRef<Path>, limits: Limits) -> Result<Archive, Error> {
         let (file, header) = open_file(path.as_ref(), &limits)?;
         let name = path.as_ref().display().to_string();
-        Ok(Archive { name, header, limits, storage: Storage::File(file), cache: Mutex::default() })
+        Ok(Archive::new(name, header, limits, Storage::File(file)))
     }
 
     /// Opens an archive in memory. Errors call it `name`.
@@ -72,13 +77,38 @@ impl Archive {
         let name = name.into();
         let header = Header::parse(&bytes, Some(bytes.len() as u64), &limits)
             .map_err(|error| error.in_file(&name))?;
-        Ok(Archive {
-            name,
-            header,
-            limits,
-            storage: Storage::Memory(bytes),
-            cache: Mutex::default(),
-        })
+        Ok(Archive::new(name, header, limits, Storage::Memory(bytes)))
+    }
+
+    fn new(name: String, header: Header, limits: Limits, storage: Storage) -> Archive {
+        let len = header.packages as usize;
+        Archive { name, header, limits, storage, cache: Mutex::default(), patches: Vec::new(), len }
+    }
+
+    /// This archive as a loader sees it with `patch` mounted over it: packages are replaced, added
+    /// and removed, and no tombstone is left. It reads both indexes.
+    ///
+    /// Any archive may be the patch, but one from
+    /// [`write_patch`](super::ArchiveWriter::write_patch) is refused over the wrong base.
+    pub fn patched(mut self, mut patch: Archive) -> Result<Archive, Error> {
+        let later = std::mem::take(&mut patch.patches);
+        for patch in [patch].into_iter().chain(later) {
+            patch::check_base(&patch.header, self.layers().map(|layer| &layer.header))
+                .map_err(|error| error.in_file(&patch.name))?;
+            self.patches.push(patch);
+        }
+        let len = self.entries().try_fold(0, |len, entry| entry.map(|_| len + 1))?;
+        Ok(Archive { len, ..self })
+    }
+
+    /// Whether it is from [`write_patch`](super::ArchiveWriter::write_patch), and so only makes
+    /// sense over its base.
+    pub fn is_patch(&self) -> bool {
+        self.header.link.is_some()
+    }
+
+    pub(super) fn layers(&self) -> impl DoubleEndedIterator<Item = &Archive> {
+        [self].into_iter().chain(&self.patches)
     }
 
     /// Its path, or the name that it was given.
@@ -88,26 +118,46 @@ impl Archive {
 
     /// The number of entries, tombstones included.
     pub fn len(&self) -> usize {
-        self.header.packages as usize
+        self.len
     }
 
     /// Whether it has no entries.
     pub fn is_empty(&self) -> bool {
-        self.header.packages == 0
+        self.len == 0
     }
 
-    /// The size of the whole archive.
+    /// The size of the whole archive, with any patches.
     pub fn file_bytes(&self) -> u64 {
-        self.header.file_bytes
+        self.layers().map(|layer| layer.header.file_bytes).sum()
     }
 
-    /// A hash of the index, which in turn holds a hash of every payload.
+    /// A hash of the index, which in turn holds a hash of every payload. With patches, a hash of
+    /// all their ids.
     pub fn content_id(&self) -> u128 {
-        self.header.content_id
+        self.patches.iter().fold(self.header.content_id, |id, patch| {
+            hash128([id, patch.header.content_id].map(u128::to_le_bytes).as_flattened())
+        })
     }
 
     /// Every entry in the order added, tombstones included. It ends after an error.
     pub fn entries(&self) -> impl Iterator<Item = Result<Entry, Error>> + '_ {
+        let all = self.layers().enumerate().flat_map(move |(depth, layer)| {
+            let shown = move |entry: Entry| {
+                for above in &self.patches[depth..] {
+                    if above.own_entry(entry.name())?.is_some() {
+                        return Ok(None);
+                    }
+                }
+                Ok((self.patches.is_empty() || !entry.is_tombstone()).then_some(entry))
+            };
+            layer.own_entries().filter_map(move |entry| entry.and_then(shown).transpose())
+        });
+        all.scan(false, |failed, entry| {
+            (!std::mem::replace(failed, entry.is_err())).then_some(entry)
+        })
+    }
+
+    fn own_entries(&self) -> impl Iterator<Item = Result<Entry, Error>> + '_ {
         let mut position = Some(self.header.slots * 8);
         (0..self.header.packages).map_while(move |_| {
             let at = position.take()?;
@@ -120,26 +170,51 @@ impl Archive {
 
     /// The entry of a package, or `None` if there is none or only a tombstone.
     pub fn entry(&self, name: &str) -> Result<Option<Entry>, Error> {
-        let record =
-            self.look_up(|index| index.find(name)).map_err(|error| error.in_package(name))?;
-        Ok(record.filter(|record| !record.tombstone).map(|record| Entry(Arc::new(record))))
+        Ok(self.locate(name)?.map(|(_, entry)| entry))
     }
 
     /// Reads, checks and decodes a package, without its dependencies.
     pub fn read(&self, name: &str) -> Result<Bytes, Error> {
-        let read = || {
-            let entry = self
-                .entry(name)?
-                .ok_or_else(|| Error::new(ErrorKind::NotFound, "there is no such package"))?;
-            let (payload, mut stored) = (&entry.0.payload, Vec::new());
-            Bytes::filled(payload.decoded as usize, |out| {
-                (0..payload.block_count()).try_for_each(|block| {
-                    self.read_range(payload.stored_range(block), &mut stored)?;
-                    payload.unpack(block, &stored, &mut out[payload.decoded_range(block)])
-                })
+        let (layer, entry) = self.find(name)?;
+        let (payload, mut stored) = (&entry.0.payload, Vec::new());
+        let bytes = Bytes::filled(payload.decoded as usize, |out| {
+            (0..payload.block_count()).try_for_each(|block| {
+                layer.read_range(payload.stored_range(block), &mut stored)?;
+                payload.unpack(block, &stored, &mut out[payload.decoded_range(block)])
             })
-        };
-        read().map_err(|error| error.in_package(name).in_file(&self.name))
+        });
+        bytes.map_err(|error| error.in_package(name).in_file(&layer.name))
+    }
+
+    /// Reads and checks the stored bytes of one of its own entries.
+    pub(super) fn encoded(&self, entry: &Entry) -> Result<Encoded, Error> {
+        let (payload, mut stored) = (&entry.0.payload, Vec::new());
+        self.read_range(payload.offset..payload.offset + payload.stored, &mut stored)
+            .and_then(|()| Encoded::checked(payload.clone(), stored))
+            .map_err(|error| error.in_package(entry.name()).in_file(&self.name))
+    }
+
+    /// As [`locate`](Self::locate), for a package that must be there.
+    pub(super) fn find(&self, name: &str) -> Result<(&Archive, Entry), Error> {
+        let missing = || Error::new(ErrorKind::NotFound, "there is no such package");
+        self.locate(name)?.ok_or_else(|| missing().in_package(name).in_file(&self.name))
+    }
+
+    /// A package's entry, with the layer that has it.
+    fn locate(&self, name: &str) -> Result<Option<(&Archive, Entry)>, Error> {
+        for layer in self.layers().rev() {
+            if let Some(entry) = layer.own_entry(name)? {
+                return Ok((!entry.is_tombstone()).then_some((layer, entry)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// An entry or a tombstone of this file, whatever lies over it.
+    pub(super) fn own_entry(&self, name: &str) -> Result<Option<Entry>, Error> {
+        let record =
+            self.look_up(|index| index.find(name)).map_err(|error| error.in_package(name))?;
+        Ok(record.map(|record| Entry(Arc::new(record))))
     }
 
     pub(super) fn look_up<T>(

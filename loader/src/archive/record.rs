@@ -1,6 +1,7 @@
 //! One entry as it lies in the index.
 
-use super::header::Header;
+use std::ops::Range;
+
 use super::{field, u32_at, u64_at};
 use crate::entry::{Block, Dependency, Payload, Record};
 use crate::memory::ALIGN;
@@ -73,12 +74,12 @@ fn take_name(rest: &mut &[u8], len: [u8; 2], limits: &Limits) -> Result<Name, Er
     str::from_utf8(take(rest, len)?).map(Name::new).map_err(|_| malformed())
 }
 
-/// Parses a whole record. What it returns lies inside the file and is consistent in its sizes.
-pub(super) fn parse(mut rest: &[u8], header: &Header, limits: &Limits) -> Result<Record, Error> {
+/// Parses a whole record. What it returns lies inside `data` and is consistent in its sizes.
+pub(super) fn parse(mut rest: &[u8], data: &Range<u64>, limits: &Limits) -> Result<Record, Error> {
     let fixed = take(&mut rest, FIXED_BYTES)?;
     let name = take_name(&mut rest, field(fixed, 10), limits)?;
     let mut parse_rest = || {
-        let payload = parse_payload(fixed, &mut rest, header, limits)?;
+        let payload = parse_payload(fixed, &mut rest, data, limits)?;
         let dependencies = parse_dependencies(u32_at(fixed, 12) as usize, &mut rest, limits)?;
         if !rest.is_empty() || fixed[9] & !TOMBSTONE != 0 {
             return Err(malformed());
@@ -99,7 +100,7 @@ pub(super) fn parse(mut rest: &[u8], header: &Header, limits: &Limits) -> Result
 fn parse_payload(
     fixed: &[u8],
     rest: &mut &[u8],
-    header: &Header,
+    data: &Range<u64>,
     limits: &Limits,
 ) -> Result<Payload, Error> {
     let unknown = || {
@@ -117,8 +118,8 @@ fn parse_payload(
         blocks: Box::default(),
     };
     limits.check_package(payload.decoded)?;
-    let inside = payload.offset >= header.data.start
-        && payload.offset.checked_add(payload.stored).is_some_and(|end| end <= header.data.end);
+    let inside = payload.offset >= data.start
+        && payload.offset.checked_add(payload.stored).is_some_and(|end| end <= data.end);
     if !inside || !payload.offset.is_multiple_of(ALIGN as u64) {
         return Err(malformed());
     }

@@ -25,7 +25,16 @@ impl Archive {
     /// Checks every byte: the index against the content id, each block and package against its
     /// hash, and the padding. `progress` is told the bytes done, up to
     /// [`file_bytes`](Self::file_bytes).
-    pub fn verify(&self, progress: impl FnMut(u64)) -> Result<(), Error> {
+    pub fn verify(&self, mut progress: impl FnMut(u64)) -> Result<(), Error> {
+        let mut before = 0;
+        for layer in self.layers() {
+            layer.verify_file(|done| progress(before + done))?;
+            before += layer.header.file_bytes;
+        }
+        Ok(())
+    }
+
+    fn verify_file(&self, progress: impl FnMut(u64)) -> Result<(), Error> {
         let mut verifier =
             Verifier { archive: self, progress, done: 0, stored: Vec::new(), decoded: Vec::new() };
         verifier.advance(HEADER_BYTES as u64);

@@ -4,13 +4,15 @@ use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::encoded::{Blocks, Encoded};
 use super::header::{HEADER_BYTES, Header};
 use super::index::{POSITION_BITS, home};
 use super::output::Output;
 use super::pages::{BODY_BYTES, seal};
-use super::record;
-use crate::codec::{BLOCK_BYTES, Hasher128, hash64, hash128};
-use crate::entry::{Block, Dependency, Payload, Record};
+use super::patch::Link;
+use super::{Replacement, record};
+use crate::codec::{BLOCK_BYTES, Hasher128, hash128};
+use crate::entry::{Dependency, Payload, Record};
 use crate::memory::ALIGN;
 use crate::name::{self, Name};
 use crate::{Codec, Error, ErrorKind, Kind, Limits};
@@ -31,13 +33,7 @@ pub struct ArchiveWriter {
     by_name: FxHashMap<Name, usize>,
     by_hash: FxHashMap<[u8; 16], usize>,
     external: FxHashSet<Name>,
-}
-
-/// A payload compressed ahead, on any thread, for [`ArchiveWriter::add_encoded`].
-#[derive(Clone)]
-pub struct Encoded {
-    payload: Payload,
-    stored: Vec<u8>,
+    pub(super) link: Option<Link>,
 }
 
 /// What [`ArchiveWriter::finish`] wrote.
@@ -48,69 +44,14 @@ pub struct Written {
     bytes: Option<Vec<u8>>,
 }
 
-/// Describes a payload as its blocks go by.
-#[derive(Default)]
-struct Blocks {
-    rows: Vec<Block>,
-    stored: u64,
-    decoded: u64,
-}
-
-impl Blocks {
-    /// Appends the stored form of `block` to `out`.
-    fn push(&mut self, codec: Codec, block: &[u8], out: &mut Vec<u8>) -> Result<(), Error> {
-        let start = out.len();
-        codec.encode(block, out)?;
-        self.stored += (out.len() - start) as u64;
-        self.decoded += block.len() as u64;
-        self.rows.push(Block { end: self.stored, checksum: hash64(&out[start..]) });
-        Ok(())
-    }
-
-    fn finish(self, codec: Codec, hash: u128) -> Payload {
-        let Blocks { rows, stored, decoded } = self;
-        let codec = if stored < decoded { codec } else { Codec::None };
-        let payload =
-            Payload { codec, stored, decoded, hash: hash.to_le_bytes(), ..Payload::default() };
-        if payload.has_block_table() { Payload { blocks: rows.into(), ..payload } } else { payload }
-    }
-}
-
-impl Encoded {
-    /// Compresses and hashes `bytes`. Fails if this build lacks the codec.
-    pub fn new(bytes: &[u8], codec: Codec) -> Result<Encoded, Error> {
-        let (mut blocks, mut stored) = (Blocks::default(), Vec::new());
-        for block in bytes.chunks(BLOCK_BYTES) {
-            blocks.push(codec, block, &mut stored)?;
-        }
-        stored.shrink_to_fit();
-        Ok(Encoded { payload: blocks.finish(codec, hash128(bytes)), stored })
-    }
-
-    /// Its size in the archive.
-    pub fn stored_bytes(&self) -> u64 {
-        self.payload.stored
-    }
-
-    /// Its size before compression.
-    pub fn decoded_bytes(&self) -> u64 {
-        self.payload.decoded
-    }
-
-    /// The XXH3-128 of its bytes before compression.
-    pub fn hash(&self) -> u128 {
-        u128::from_le_bytes(self.payload.hash)
-    }
-}
-
 impl ArchiveWriter {
     /// Starts a temporary file beside `path`. Until [`finish`](Self::finish) succeeds, a file at
     /// `path` is untouched, and dropping the writer leaves nothing behind.
     pub fn create(path: impl AsRef<Path>) -> Result<ArchiveWriter, Error> {
         let name = path.as_ref().display().to_string();
-        let output = Output::create(path.as_ref())
+        let file = Replacement::create(path.as_ref())
             .map_err(|cause| Error::io("create it", cause).in_file(&name))?;
-        Ok(ArchiveWriter::new(name, output))
+        Ok(ArchiveWriter::new(name, Output::File(file)))
     }
 
     /// Starts an archive in memory, which [`Written::into_bytes`] returns.
@@ -130,6 +71,7 @@ impl ArchiveWriter {
             by_name: FxHashMap::default(),
             by_hash: FxHashMap::default(),
             external: FxHashSet::default(),
+            link: None,
         };
         // A failure is kept, and the next call returns it.
         _ = writer.write(&[0; HEADER_BYTES]);
@@ -354,6 +296,7 @@ impl ArchiveWriter {
             content_id,
             data,
             index,
+            link: self.link,
             unknown: Vec::new(),
         };
         let bytes = self.output.commit(&header.encode());
@@ -475,14 +418,6 @@ impl Written {
 impl fmt::Debug for ArchiveWriter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ArchiveWriter").field("name", &self.name).finish_non_exhaustive()
-    }
-}
-
-impl fmt::Debug for Encoded {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Encoded")
-            .field("stored_bytes", &self.stored_bytes())
-            .finish_non_exhaustive()
     }
 }
 

@@ -1,21 +1,32 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use farfield_loader::{BoxError, Kind};
+use farfield_loader::{BoxError, Encoded, Kind};
 
 /// An asset's bytes, which farfield does not look into, and the assets that it needs.
 #[derive(Clone)]
 #[must_use]
 pub struct AssetDef {
     pub(super) kind: Kind,
-    pub(super) bytes: Vec<u8>,
+    pub(super) body: Body,
     pub(super) dependencies: Vec<String>,
+}
+
+#[derive(Clone)]
+pub(super) enum Body {
+    Plain(Vec<u8>),
+    Encoded(Encoded),
 }
 
 impl AssetDef {
     /// An asset that needs no other.
     pub fn new(kind: Kind, bytes: Vec<u8>) -> Self {
-        Self { kind, bytes, dependencies: Vec::new() }
+        Self { kind, body: Body::Plain(bytes), dependencies: Vec::new() }
+    }
+
+    /// As [`new`](Self::new), for bytes that were compressed ahead. They keep their own codec.
+    pub fn encoded(kind: Kind, encoded: Encoded) -> Self {
+        Self { kind, body: Body::Encoded(encoded), dependencies: Vec::new() }
     }
 
     /// Adds an asset that is loaded and uploaded before this one.
@@ -27,9 +38,13 @@ impl AssetDef {
 
 impl fmt::Debug for AssetDef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bytes = match &self.body {
+            Body::Plain(bytes) => bytes.len() as u64,
+            Body::Encoded(encoded) => encoded.decoded_bytes(),
+        };
         f.debug_struct("AssetDef")
             .field("kind", &self.kind)
-            .field("bytes", &self.bytes.len())
+            .field("bytes", &bytes)
             .field("dependencies", &self.dependencies)
             .finish()
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use farfield_loader::ArchiveWriter;
 use rustc_hash::FxHashMap;
 
+use super::asset::Body;
 use super::{AssetDef, AssetProvider, BuildError, BuildErrorKind};
 
 #[derive(Default)]
@@ -30,7 +31,12 @@ impl AssetGraph {
         name: &str,
         asset: &AssetDef,
     ) -> Result<(), BuildError> {
-        archive.add(name, asset.kind, &asset.bytes, &asset.dependencies)?;
+        match &asset.body {
+            Body::Plain(bytes) => archive.add(name, asset.kind, bytes, &asset.dependencies)?,
+            Body::Encoded(body) => {
+                archive.add_encoded(name, asset.kind, body, &asset.dependencies)?
+            }
+        }
         let dependencies = asset.dependencies.iter().map(|name| self.node(name)).collect();
         let node = self.node(name);
         self.nodes[node].dependencies = Some(dependencies);

@@ -1,6 +1,6 @@
 //! A runtime's settings.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -23,6 +23,7 @@ pub struct RuntimeBuilder {
     limits: WorldLimits,
     upload_bytes_per_frame: u64,
     map: Option<String>,
+    patches: Vec<PathBuf>,
 }
 
 impl Default for RuntimeBuilder {
@@ -40,6 +41,7 @@ impl Default for RuntimeBuilder {
             limits: WorldLimits::default(),
             upload_bytes_per_frame: 64 << 20,
             map: None,
+            patches: Vec::new(),
         }
     }
 }
@@ -116,6 +118,13 @@ impl RuntimeBuilder {
         self
     }
 
+    /// Adds a patch that [`open`](Self::open) mounts over its archive, after any added earlier.
+    /// Without `open`, mount patches on the [loader](Runtime::loader).
+    pub fn patch(mut self, path: impl Into<PathBuf>) -> Self {
+        self.patches.push(path.into());
+        self
+    }
+
     /// A runtime with no world yet. Fails if a default loader's threads cannot be started.
     pub fn build(self) -> Result<Runtime, Error> {
         let loader = self.loader.map_or_else(|| Loader::builder().build(), Ok)?;
@@ -146,9 +155,10 @@ impl RuntimeBuilder {
     /// Mounts an archive and runs its map. It blocks until the map is read, but loads no level.
     pub fn open(self, path: impl AsRef<Path>) -> Result<World, Error> {
         let path = path.as_ref();
-        let name = self.map.clone();
+        let (name, patches) = (self.map.clone(), self.patches.clone());
         let runtime = self.build()?;
         runtime.loader().mount(path)?;
+        patches.iter().try_for_each(|patch| runtime.loader().mount(patch).map(drop))?;
         World::run(runtime, name.as_deref()).map_err(|error| error.in_file(path))
     }
 

@@ -2,8 +2,10 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::path::Path;
+
+use farfield_loader::Replacement;
 
 use super::format::{self, HEADER_BYTES};
 use super::{LevelChanges, Save};
@@ -27,7 +29,8 @@ impl Save {
         let path = path.as_ref();
         let bytes =
             format::encode_save(self.snapshot()).map_err(|error| failed(error).in_file(path))?;
-        replace_file(path, &bytes)
+        Replacement::create(path)
+            .and_then(|mut file| file.write_all(&bytes).and_then(|()| file.commit()))
             .map_err(|error| failed(format_args!("cannot write the save: {error}")).in_file(path))
     }
 
@@ -52,19 +55,6 @@ impl Save {
             File::open(path).map_err(|error| failed(format_args!("cannot open the save: {error}")));
         file.and_then(Self::read_from).map_err(|error| error.in_file(path))
     }
-}
-
-fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Opened by us, so that it has a new file's usual permissions.
-    let mut file =
-        tempfile::Builder::new().prefix(".save").make_in(folder, |path| File::create_new(path))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    // The rename lasts once the folder is synced. Windows cannot open a folder to do that.
-    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }
 
 impl LevelChanges {
