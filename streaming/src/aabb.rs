@@ -59,6 +59,21 @@ impl Aabb {
         )
     }
 
+    /// The part that the boxes share, if they touch.
+    pub fn intersection(&self, other: &Aabb) -> Option<Aabb> {
+        self.touches(other).then(|| {
+            Self::new(
+                from_fn(|i| self.min[i].max(other.min[i])),
+                from_fn(|i| self.max[i].min(other.max[i])),
+            )
+        })
+    }
+
+    /// Its eight corners.
+    pub fn corners(&self) -> [[f64; 3]; 8] {
+        from_fn(|corner| from_fn(|i| if corner >> i & 1 == 0 { self.min[i] } else { self.max[i] }))
+    }
+
     /// Whether `point` is inside or on a face.
     #[inline]
     pub fn contains(&self, point: [f64; 3]) -> bool {

@@ -48,6 +48,12 @@ impl Hull {
         let point = snap(point, self.scale);
         self.faces.iter().all(|&face| height(face, point) <= 0.0)
     }
+
+    /// Whether one face has all of these points, which are within the bounding box, outside it.
+    pub(crate) fn excludes(&self, points: [Vec3; 8]) -> bool {
+        let points = points.map(|point| snap(point, self.scale));
+        self.faces.iter().any(|&face| points.iter().all(|&point| height(face, point) > 0.0))
+    }
 }
 
 /// Scales a point, and zeroes coordinates so small that the predicates would underflow on them.

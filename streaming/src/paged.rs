@@ -97,6 +97,10 @@ impl<T> Slab<T> {
         value.take().expect("the slot is occupied")
     }
 
+    pub(crate) fn generation(&self, slot: u32) -> u32 {
+        self.slots[slot].0
+    }
+
     #[inline]
     pub(crate) fn get(&self, slot: u32, generation: u32) -> Option<&T> {
         self.slots.get(slot).filter(|found| found.0 == generation)?.1.as_ref()

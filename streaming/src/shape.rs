@@ -129,6 +129,24 @@ impl Shape {
                 Solid::Convex(ref hull) => hull.contains(point),
             }
     }
+
+    /// False only if no point of `region` is in the shape. It may be true of a region that just
+    /// misses an edge, by less than the region's own size.
+    pub fn may_touch(&self, region: &Aabb) -> bool {
+        let Some(region) = self.bounds.intersection(region) else { return false };
+        match self.solid {
+            Solid::Aabb => true,
+            Solid::Cuboid { center, half_size, rotation } => {
+                axes(rotation).iter().zip(half_size).all(|(&axis, half)| {
+                    let along =
+                        region.corners().map(|at| vector::dot(vector::sub(at, center), axis));
+                    !along.iter().all(|&at| at > half) && !along.iter().all(|&at| at < -half)
+                })
+            }
+            Solid::Sphere { center, radius } => region.distance_to(center) <= radius,
+            Solid::Convex(ref hull) => !hull.excludes(region.corners()),
+        }
+    }
 }
 
 /// Where a quaternion takes the X, Y and Z axes.

@@ -1,6 +1,6 @@
 //! What a streamer says about a level.
 
-use crate::{LevelId, ViewerId};
+use crate::{LevelId, ViewerId, VolumeId};
 
 /// The state that a level should be brought to. Later ones are higher.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -80,6 +80,37 @@ impl InterestChange {
     /// Whether the level entered; otherwise it left.
     pub fn entered(&self) -> bool {
         self.entered
+    }
+}
+
+/// One way in which one viewer asks for a level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Asker {
+    pub(crate) viewer: ViewerId,
+    pub(crate) volume: Option<VolumeId>,
+    pub(crate) target: Target,
+    pub(crate) ahead: bool,
+}
+
+impl Asker {
+    /// The viewer.
+    pub fn viewer(&self) -> ViewerId {
+        self.viewer
+    }
+
+    /// The volume through which it asks; `None` if it asks by distance.
+    pub fn volume(&self) -> Option<VolumeId> {
+        self.volume
+    }
+
+    /// What it asks for, before data layers cap that.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    /// Whether the level is in range only of where the viewer is heading.
+    pub fn is_ahead(&self) -> bool {
+        self.ahead
     }
 }
 

@@ -28,6 +28,7 @@ mod residency;
 mod runtime;
 mod save;
 mod single;
+pub mod why;
 mod world;
 
 pub use actors::{Actor, ActorKey, Actors};

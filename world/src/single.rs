@@ -4,9 +4,12 @@ use std::ops::{Deref, DerefMut};
 use std::path::Path;
 use std::time::Duration;
 
+use farfield_streaming::LevelId;
+
 use crate::error::Error;
 use crate::handle::WorldId;
 use crate::runtime::{Frame, Runtime, RuntimeBuilder, Stats};
+use crate::why::Why;
 use crate::world::{Area, WorldState};
 
 /// A running map, with a [`Runtime`] of its own. It dereferences to its [`WorldState`], which has
@@ -52,6 +55,11 @@ impl World {
     /// Its runtime's counts and sizes.
     pub fn stats(&self) -> Stats {
         self.runtime.stats()
+    }
+
+    /// Why a level is as it is. See [`Runtime::why`].
+    pub fn why(&self, level: LevelId) -> Result<Why, Error> {
+        self.runtime.why(self.id, level)
     }
 
     /// Its runtime.

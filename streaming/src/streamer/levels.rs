@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Streamer;
 use crate::error::check_amount;
 use crate::forest::Class;
+use crate::neighbourhood::scaled;
 use crate::{Aabb, Error, LayerId, LayerState, LevelId, Rule, Target};
 
 impl Streamer {
@@ -147,6 +148,11 @@ impl Streamer {
     pub fn range(&self, level: LevelId) -> Option<f64> {
         let rule = self.levels.rule(level);
         rule.is_ranged().then(|| rule.range().unwrap_or(self.config.default_range))
+    }
+
+    /// The [range](Self::range) with the hysteresis: how far a viewer can go before the level leaves.
+    pub fn leaving_range(&self, level: LevelId) -> Option<f64> {
+        self.range(level).map(|range| scaled(range, 1.0 + self.config.hysteresis))
     }
 
     /// Asks for a level on behalf of game code, in place of any earlier request for it.

@@ -8,7 +8,7 @@ use crate::error::check_vector;
 use crate::neighbourhood::scaled;
 use crate::tracker::Tracker;
 use crate::tree::Boxes;
-use crate::{Aabb, Error, LevelId, Target, Urgency, Viewer, ViewerId, vector};
+use crate::{Aabb, Asker, Error, LevelId, Target, Urgency, Viewer, ViewerId, VolumeId, vector};
 
 impl Streamer {
     /// The level's target as of the last tick.
@@ -35,6 +35,30 @@ impl Streamer {
             .chunk_by(|a, b| a.viewer == b.viewer)
             .filter(|claims| claims.iter().any(|claim| claim.ask.interested))
             .map(|claims| claims[0].viewer)
+    }
+
+    /// Every way in which a viewer asked for the level in the last tick, by viewer.
+    pub fn askers(&self, level: LevelId) -> impl Iterator<Item = Asker> {
+        self.levels.demand(level).map_or(&[][..], Demand::claims).iter().map(|claim| Asker {
+            viewer: claim.viewer,
+            volume: match claim.source {
+                Source::Distance => None,
+                Source::Volume(slot) => {
+                    Some(VolumeId { slot, generation: self.volumes.volumes.generation(slot) })
+                }
+            },
+            target: match claim.ask.visible {
+                true => Target::LoadedVisible,
+                false => Target::LoadedNotVisible,
+            },
+            ahead: !claim.ask.interested,
+        })
+    }
+
+    /// From a place to the level's bounds, as its rule measures. `None` if it has no bounds.
+    pub fn distance(&self, level: LevelId, from: [f64; 3]) -> Option<f64> {
+        let flat = self.levels.rule(level).ignores_height();
+        Some(vector::length(self.levels.bounds(level)?.offset_within(from, flat)))
     }
 
     /// How soon the level is needed, by the viewer that needs it soonest.

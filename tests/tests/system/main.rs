@@ -15,6 +15,7 @@ mod seeds;
 mod servers;
 mod streaming;
 mod waiting;
+mod why;
 
 /// The package of a level of the test map.
 fn package(level: &str) -> String {

@@ -12,6 +12,7 @@ use crate::error::Error;
 use crate::handle::{HoldId, WorldId};
 use crate::io::{JobKey, Route};
 use crate::rank::Ranks;
+use crate::why::{Lap, Stopwatch};
 
 slotmap::new_key_type! {
     pub(crate) struct ClaimKey;
@@ -76,6 +77,7 @@ pub(super) struct Claim {
     pub(super) evicted: bool,
     pub(super) total_bytes: u64,
     pub(super) handed_bytes: u64,
+    pub(super) watch: Stopwatch,
 }
 
 impl Claim {
@@ -104,7 +106,9 @@ impl Residency {
             evicted: false,
             total_bytes: 0,
             handed_bytes: 0,
+            watch: Stopwatch::default(),
         });
+        self.claims[key].watch.switch(Lap::Reading, self.clock);
         self.bytes.wanted += extra_bytes;
         if self.waiting.is_empty() {
             self.bytes.waiting_staging = 0;
@@ -181,6 +185,7 @@ impl Residency {
             first
         });
         claim.stage = Stage::Waiting { short: false };
+        claim.watch.switch(Lap::Queued, self.clock);
         let place = (claim.ranks.keep, key);
         // What costs nothing need not wait its turn. An actor that leaves its level relies on
         // this to keep its assets from that very moment.
@@ -194,6 +199,9 @@ impl Residency {
 
     pub(super) fn set_stage(&mut self, key: ClaimKey, stage: Stage) {
         let claim = &mut self.claims[key];
+        if matches!(stage, Stage::Ready | Stage::Failed(_)) {
+            claim.watch.switch(None, self.clock);
+        }
         if let Stage::Listing(jobs, _) = std::mem::replace(&mut claim.stage, stage) {
             jobs.into_iter().for_each(|job| self.io.cancel(job));
         }
@@ -215,6 +223,10 @@ impl Residency {
             Stage::Waiting { short: true } => Status::Short,
             _ => Status::Pending(claim.handed_bytes as f32 / claim.total_bytes.max(1) as f32),
         }
+    }
+
+    pub(crate) fn stopwatch(&self, key: ClaimKey) -> Stopwatch {
+        self.claims[key].watch
     }
 
     pub(crate) fn set_ranks(&mut self, key: ClaimKey, ranks: Ranks) {

@@ -62,6 +62,8 @@ pub(crate) struct Residency {
     pub(crate) io: Io,
     policy: Policy,
     now: Duration,
+    /// The loader's time when the frame last read it, so that timing a claim reads no clock.
+    pub(crate) clock: Duration,
     bytes: Bytes,
     /// What the loader was last told it may keep beside our bytes.
     spare_limit: Option<u64>,
@@ -104,6 +106,7 @@ impl Residency {
             io,
             policy,
             now: Duration::ZERO,
+            clock: Duration::ZERO,
             bytes: Bytes::default(),
             spare_limit: None,
             just_cancelled_bytes: 0,
@@ -155,6 +158,11 @@ impl Residency {
     /// Whether nothing is claimed, in memory or under way.
     pub(crate) fn is_empty(&self) -> bool {
         self.claims.is_empty() && self.assets.is_empty() && self.io.outstanding() == 0
+    }
+
+    /// How many claims have not been admitted.
+    pub(crate) fn waiting_count(&self) -> usize {
+        self.waiting.len()
     }
 
     pub(crate) fn unacknowledged(&self) -> usize {

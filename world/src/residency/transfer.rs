@@ -14,6 +14,7 @@ use crate::format::LEVEL_KIND;
 use crate::handle::AssetHandle;
 use crate::io::{Exclusive, Route, made};
 use crate::rank::Rank;
+use crate::why::Lap;
 
 /// Assets visited in one slice of a frame.
 const SLICE: usize = 64;
@@ -41,6 +42,7 @@ impl Residency {
         }
         let claim = &mut self.claims[key];
         claim.stage = Stage::Starting(to);
+        claim.watch.switch(Lap::Reading, self.clock);
         if to == count {
             claim.stage = Stage::Uploading { handed: 0, confirmed: 0 };
             claim.extra_used = true;
@@ -130,7 +132,8 @@ impl Residency {
             std::mem::take(&mut slot.waiters)
         });
         for waiter in waiters {
-            if let Some(claim) = self.claims.get(waiter) {
+            if let Some(claim) = self.claims.get_mut(waiter) {
+                claim.watch.switch(claim.watch.lap().map(|_| Lap::Uploading), self.clock);
                 self.advancing.insert((claim.ranks.work, waiter));
             }
         }
@@ -155,6 +158,7 @@ impl Residency {
             let slot = &mut self.assets[asset];
             match &slot.state {
                 State::Arrived(_) | State::Prepared(_) => {
+                    claim.watch.switch(Lap::Uploading, self.clock);
                     self.changed.push_back(claim.owner);
                     return Some(self.hand_over(asset));
                 }
@@ -166,6 +170,9 @@ impl Residency {
                 }
                 State::Deferred if handing => {}
                 State::Absent | State::Loading(..) | State::Deferred => {
+                    let deferred = matches!(slot.state, State::Deferred);
+                    let lap = if deferred { Lap::Uploading } else { Lap::Reading };
+                    claim.watch.switch(lap, self.clock);
                     slot.waiters.push(key);
                     self.advancing.remove(&place);
                     return None;

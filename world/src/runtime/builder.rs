@@ -143,7 +143,7 @@ impl RuntimeBuilder {
             pace: Default::default(),
             allowance: None,
             flush: None,
-            counters: Default::default(),
+            tally: Default::default(),
             config,
             limits,
             now: Duration::ZERO,

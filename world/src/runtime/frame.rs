@@ -12,6 +12,7 @@ use crate::error::{Error, ErrorKind};
 #[derive(Clone, Copy)]
 pub(super) struct Allowance {
     pub(super) budget: Duration,
+    opened: Duration,
     pub(super) deadline: Duration,
     pub(super) upload_bytes: u64,
     /// A whole step has been taken, so the budget may now end the frame.
@@ -38,15 +39,18 @@ impl Runtime {
     pub fn frame(&mut self, dt: Duration, budget: Duration) -> Frame<'_> {
         self.end_frame();
         self.flush = None;
+        let opened = self.loader().now();
+        self.residency.clock = opened;
         self.allowance = Some(Allowance {
             budget,
-            deadline: self.loader().now().saturating_add(budget),
+            opened,
+            deadline: opened.saturating_add(budget),
             upload_bytes: self.upload_bytes_per_frame.max(1),
             progressed: false,
             books_kept: false,
         });
         self.now = self.now.saturating_add(dt);
-        self.counters.frames += 1;
+        self.tally.frames += 1;
         self.residency.begin_frame(self.now);
         self.retry_holds();
         self.worlds.values_mut().for_each(|world| world.begin_frame(self.now));
@@ -59,6 +63,7 @@ impl Runtime {
         let mut allowance = self.allowance?;
         loop {
             let now = self.loader().now();
+            self.residency.clock = now;
             self.pace.end(now);
             // What has happened is told before anything else does, so the stream is in true order.
             // It is the tail of the work that caused it, and is not put off for the budget.
@@ -84,12 +89,12 @@ impl Runtime {
     }
 
     fn end_frame(&mut self) {
-        if self.allowance.take().is_none() {
-            return;
-        }
+        let Some(allowance) = self.allowance.take() else { return };
         if self.pace.is_timing() {
-            self.pace.end(self.loader().now());
+            self.residency.clock = self.loader().now();
+            self.pace.end(self.residency.clock);
         }
+        self.tally.frame_time = self.residency.clock.saturating_sub(allowance.opened);
         self.residency.commit_upload();
         self.residency.share_spare_memory();
         for world in self.worlds.values_mut() {

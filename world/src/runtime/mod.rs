@@ -14,19 +14,19 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use farfield_loader::Loader;
-use farfield_streaming::Config;
+use farfield_streaming::{Config, LevelId};
 use slotmap::SlotMap;
 
 pub use self::builder::RuntimeBuilder;
 pub use self::flush::Flushed;
 pub use self::frame::Frame;
-pub(crate) use self::stats::Counters;
 pub use self::stats::{Memory, Stats};
 use crate::error::{Error, ErrorKind};
 use crate::format::WorldLimits;
 use crate::handle::{HoldId, HoldKey, WorldId, WorldKey};
 use crate::map::{Map, MapTicket};
 use crate::residency::Residency;
+use crate::why::Why;
 use crate::world::WorldState;
 
 /// Any number of worlds over one loader, one memory cap and one change stream. An asset that two
@@ -45,7 +45,8 @@ pub struct Runtime {
     allowance: Option<frame::Allowance>,
     /// Set if the latest frame is a flush.
     flush: Option<flush::Flush>,
-    counters: Counters,
+    /// The running counts. What is read off other parts is filled in when asked for.
+    tally: Stats,
     config: Config,
     limits: WorldLimits,
     /// The sum of every frame's `dt`.
@@ -92,6 +93,12 @@ impl Runtime {
     /// One of its worlds, to change.
     pub fn world_mut(&mut self, id: WorldId) -> Result<&mut WorldState, Error> {
         self.worlds.get_mut(id.0).map(|world| &mut **world).ok_or_else(no_such_world)
+    }
+
+    /// What asks for a level, what caps it, what it waits for and where its time went. It costs
+    /// the viewers that ask, and allocates. Fails if there is no such world or level.
+    pub fn why(&self, world: WorldId, level: LevelId) -> Result<Why, Error> {
+        self.world(world)?.explain(level, &self.residency)
     }
 
     /// Its worlds, closed ones too.

@@ -1,32 +1,9 @@
 //! Counts and sizes, for an overlay or a test.
 
+use std::time::Duration;
+
 use super::Runtime;
 use crate::change::Change;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Counters {
-    pub(crate) frames: u64,
-    pub(crate) levels_loaded: u64,
-    pub(crate) levels_unloaded: u64,
-    pub(crate) levels_failed: u64,
-    actors_spawned: u64,
-    actors_despawned: u64,
-    uploads: u64,
-    releases: u64,
-    peak_bytes: u64,
-}
-
-impl Counters {
-    pub(super) fn count(&mut self, change: &Change) {
-        match change {
-            Change::Spawn(actors) => self.actors_spawned += actors.len() as u64,
-            Change::Despawn(actors) => self.actors_despawned += actors.len() as u64,
-            Change::Upload(_) => self.uploads += 1,
-            Change::Release(_) => self.releases += 1,
-            _ => {}
-        }
-    }
-}
 
 /// Where a runtime's memory is, in bytes. The maps' indices and what play has changed are not
 /// under the cap, and are not here.
@@ -55,6 +32,8 @@ pub struct Memory {
 pub struct Stats {
     /// Frames opened, flushes too.
     pub frames: u64,
+    /// How long the last frame to end was open, the engine's work on its changes included.
+    pub frame_time: Duration,
     /// Times that a level finished loading.
     pub levels_loaded: u64,
     /// Times that a loaded level was unloaded.
@@ -71,6 +50,12 @@ pub struct Stats {
     pub releases: u64,
     /// Bytes that the loader has read.
     pub bytes_read: u64,
+    /// The decoded bytes of the uploads sent.
+    pub bytes_uploaded: u64,
+    /// Levels that are not yet as they are asked to be. Those that failed or do not fit count.
+    pub levels_pending: usize,
+    /// Levels, holds and travelling actors that have not yet been given memory.
+    pub waiting_for_room: usize,
     /// Reads, look-ups and jobs that the loader has yet to finish.
     pub jobs_outstanding: usize,
     /// Deferred uploads that the engine has yet to end.
@@ -79,33 +64,32 @@ pub struct Stats {
     pub memory: Memory,
 }
 
+impl Stats {
+    pub(super) fn count(&mut self, change: &Change) {
+        match change {
+            Change::Spawn(actors) => self.actors_spawned += actors.len() as u64,
+            Change::Despawn(actors) => self.actors_despawned += actors.len() as u64,
+            Change::Upload(upload) => {
+                self.uploads += 1;
+                self.bytes_uploaded += upload.decoded_bytes();
+            }
+            Change::Release(_) => self.releases += 1,
+            _ => {}
+        }
+    }
+}
+
 impl Runtime {
     /// Its counts and sizes. Cheap enough for every frame.
     pub fn stats(&self) -> Stats {
-        let Counters {
-            frames,
-            levels_loaded,
-            levels_unloaded,
-            levels_failed,
-            actors_spawned,
-            actors_despawned,
-            uploads,
-            releases,
-            ..
-        } = self.counters;
         Stats {
-            frames,
-            levels_loaded,
-            levels_unloaded,
-            levels_failed,
-            actors_spawned,
-            actors_despawned,
-            uploads,
-            releases,
             bytes_read: self.loader().counters().bytes_read(),
             jobs_outstanding: self.residency.io.outstanding(),
             uploads_outstanding: self.residency.unacknowledged(),
+            levels_pending: self.worlds().map(|world| world.pending_count()).sum(),
+            waiting_for_room: self.residency.waiting_count(),
             memory: self.memory(),
+            ..self.tally
         }
     }
 
@@ -118,12 +102,12 @@ impl Runtime {
             live_bytes: bytes.used - bytes.garbage,
             garbage_bytes: bytes.garbage,
             spare_bytes,
-            peak_bytes: self.counters.peak_bytes.max(total_bytes),
+            peak_bytes: self.tally.memory.peak_bytes.max(total_bytes),
             shortfall_bytes: self.residency.shortfall_bytes(),
         }
     }
 
     pub(super) fn note_peak(&mut self) {
-        self.counters.peak_bytes = self.memory().peak_bytes;
+        self.tally.memory.peak_bytes = self.memory().peak_bytes;
     }
 }

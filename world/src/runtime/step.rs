@@ -61,7 +61,7 @@ impl Runtime {
         }
         self.pace.begin(work, actors, now);
         change.map_or(Step::Worked, |change| {
-            self.counters.count(&change);
+            self.tally.count(&change);
             Step::Change(change)
         })
     }
@@ -104,7 +104,7 @@ impl Runtime {
 
         let mut ranks_fresh = true;
         for world in self.worlds.values_mut() {
-            worked |= world.run_slice(&mut self.residency, &mut self.counters, flushing);
+            worked |= world.run_slice(&mut self.residency, &mut self.tally, flushing);
             ranks_fresh &= world.has_fresh_ranks();
         }
         worked |= self.residency.judge_slice(Terms { ranks_fresh, waive_dwell: flushing });

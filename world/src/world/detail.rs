@@ -74,6 +74,18 @@ impl Default for Detail {
     }
 }
 
+impl Detail {
+    /// Whether a level under it is wanted.
+    pub(super) fn is_refined(&self) -> bool {
+        self.down.asked > Target::Unloaded
+    }
+
+    /// Whether the levels under it are to be shown in its place.
+    pub(super) fn is_open(&self) -> bool {
+        self.down.open
+    }
+}
+
 /// Where a level is to go.
 pub(super) struct Decision {
     pub(super) asked: Target,

@@ -9,7 +9,8 @@ use super::states::{Content, Spawned, next_state};
 use super::{LevelState, Outcome, WorldState};
 use crate::change::{Change, LevelChange};
 use crate::residency::Residency;
-use crate::runtime::Counters;
+use crate::runtime::Stats;
+use crate::why::{Lap, Stopwatch};
 
 /// A level that failed for a passing reason waits this long, doubling each time up to the most.
 const FIRST_RETRY: Duration = Duration::from_secs(1);
@@ -17,12 +18,7 @@ const LONGEST_RETRY: Duration = Duration::from_secs(30);
 
 impl WorldState {
     /// Moves a level as far toward its target as it can go without waiting.
-    pub(super) fn drive(
-        &mut self,
-        id: LevelId,
-        residency: &mut Residency,
-        counters: &mut Counters,
-    ) {
+    pub(super) fn drive(&mut self, id: LevelId, residency: &mut Residency, tally: &mut Stats) {
         let decision = loop {
             let content = self.poll_content(id, residency);
             let mut decision = self.decide(id, content);
@@ -37,7 +33,7 @@ impl WorldState {
                 none: self.store.last_root(id).is_none(),
             };
             match next_state(level.state, decision.target, content, spawned) {
-                Some(state) => self.enter(id, state, residency, counters),
+                Some(state) => self.enter(id, state, residency, tally),
                 None => break decision,
             }
         };
@@ -48,6 +44,8 @@ impl WorldState {
             residency.set_leaving(claim, decision.target <= Target::Unloaded);
         }
         let state = level.state;
+        let spawning = (state == LevelState::MakingVisible).then_some(Lap::Spawning);
+        level.watch.switch(level.job.map(|_| Lap::Reading).or(spawning), residency.clock);
         self.publish(id, decision.detail);
         self.levels.queue_spawning(id);
         if decision.asked <= Target::Unloaded || self.outcome(id, decision.asked) == Outcome::Ready
@@ -77,27 +75,28 @@ impl WorldState {
         id: LevelId,
         state: LevelState,
         residency: &mut Residency,
-        counters: &mut Counters,
+        tally: &mut Stats,
     ) {
         let from = std::mem::replace(&mut self.levels[id].state, state);
         match state {
             LevelState::Loading => self.start_loading(id, residency),
             LevelState::LoadedNotVisible if from == LevelState::Loading => {
-                counters.levels_loaded += 1;
+                tally.levels_loaded += 1;
                 self.levels[id].failures = 0;
                 self.invite_guests(id);
             }
             LevelState::FailedToLoad => {
-                counters.levels_failed += 1;
+                tally.levels_failed += 1;
                 self.unload(id, residency);
                 if self.levels[id].error.as_ref().is_some_and(|error| error.is_passing()) {
                     self.plan_retry(id);
                 }
             }
             LevelState::Unloaded => {
-                counters.levels_unloaded += u64::from(from.is_loaded());
+                tally.levels_unloaded += u64::from(from.is_loaded());
                 self.levels[id].error = None;
                 self.unload(id, residency);
+                self.levels[id].watch = Stopwatch::default();
                 self.dismiss_guests(id);
             }
             LevelState::MakingVisible => {

@@ -18,6 +18,7 @@ use crate::io::JobKey;
 use crate::play::Place;
 use crate::rank::{Rank, Ranks};
 use crate::residency::ClaimKey;
+use crate::why::Stopwatch;
 
 pub(super) struct Level {
     pub(super) place: Place,
@@ -39,6 +40,8 @@ pub(super) struct Level {
     /// It waits for memory that nothing will free.
     pub(super) short: bool,
     pub(super) loaded_fraction: f32,
+    /// Its own stages, and those of the claims that it has given up.
+    pub(super) watch: Stopwatch,
 
     /// The next of its own actors to spawn.
     pub(super) cursor: u32,
@@ -204,6 +207,7 @@ impl WorldState {
                 failures: 0,
                 short: false,
                 loaded_fraction: 0.0,
+                watch: Stopwatch::default(),
                 cursor: 0,
                 arrivals: VecDeque::new(),
                 dirty_at: None,

@@ -62,7 +62,7 @@ impl WorldState {
         };
         let claim = residency.claim(self.need(id, extra_bytes), std::iter::once(package.as_str()));
         if let Some(old) = self.levels[id].claim.replace(claim) {
-            residency.give_up(old);
+            self.end_claim(id, old, residency);
         }
     }
 
@@ -207,7 +207,12 @@ impl WorldState {
             residency.io.cancel(job);
         }
         if let Some(claim) = level.claim.take() {
-            residency.give_up(claim);
+            self.end_claim(id, claim, residency);
         }
+    }
+
+    fn end_claim(&mut self, id: LevelId, claim: ClaimKey, residency: &mut Residency) {
+        self.levels[id].watch.absorb(residency.stopwatch(claim), residency.clock);
+        residency.give_up(claim);
     }
 }

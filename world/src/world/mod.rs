@@ -5,6 +5,7 @@ mod added;
 mod detail;
 mod drive;
 mod edits;
+mod explain;
 mod guests;
 mod hosting;
 mod level;

@@ -8,7 +8,7 @@ use super::{LevelState, Phase, Pressure, WorldState};
 use crate::change::{Change, Interest, Notice};
 use crate::handle::ActorHandle;
 use crate::residency::{Owner, Residency};
-use crate::runtime::Counters;
+use crate::runtime::Stats;
 
 /// How much of each queue one slice takes. Each is some tens of microseconds.
 const INTAKE: usize = 256;
@@ -91,7 +91,7 @@ impl WorldState {
     pub(crate) fn run_slice(
         &mut self,
         residency: &mut Residency,
-        counters: &mut Counters,
+        tally: &mut Stats,
         unhurried: bool,
     ) -> bool {
         let mut worked = self.store.reap(INTAKE);
@@ -107,7 +107,7 @@ impl WorldState {
             else {
                 break;
             };
-            self.drive(id, residency, counters);
+            self.drive(id, residency, tally);
             worked = true;
         }
         worked |= self.place_moved(ACTORS);
