@@ -29,6 +29,7 @@ mod mesh_writer;
 mod model;
 mod sampler;
 mod texture;
+mod tile;
 
 pub use error::Error;
 pub use material::{AlphaMode, Material, Slot, TextureUse};
@@ -37,6 +38,7 @@ pub use mesh_writer::MeshWriter;
 pub use model::{Model, Part};
 pub use sampler::{Filter, Sampler, Wrap};
 pub use texture::{Mip, Texture, TextureFormat};
+pub use tile::*;
 
 /// The package kind of a [`Model`].
 pub const MODEL_KIND: [u8; 4] = *b"MODL";

@@ -2,8 +2,12 @@ use farfield_content::*;
 
 use crate::round_trips::{material, mesh, parts, texture};
 
-fn payloads() -> [Vec<u8>; 4] {
+fn payloads() -> Vec<Vec<u8>> {
+    let tiles = [crate::tiles::chunk(), crate::tiles::tileset()];
     [mesh(), material().write().unwrap(), texture(), Model::write(&parts()).unwrap()]
+        .into_iter()
+        .chain(tiles)
+        .collect()
 }
 
 /// How many readers accept the bytes. Those that do are held to their promises.
@@ -24,7 +28,7 @@ fn readers(bytes: &[u8]) -> usize {
     });
     let model =
         Model::parse(bytes).map(|model| assert!(model.parts().all(|part| !part.mesh().is_empty())));
-    [mesh, material, texture, model].iter().flatten().count()
+    [mesh, material, texture, model].iter().flatten().count() + crate::tiles::readers(bytes)
 }
 
 #[test]
