@@ -29,6 +29,8 @@ struct Section {
     length: U64,
 }
 
+type Bodies<'a, const N: usize> = [&'a [u8]; N];
+
 /// One kind of payload, and the `N` sections that this version reads and writes.
 pub(crate) struct Layout<const N: usize> {
     pub name: &'static str,
@@ -43,6 +45,15 @@ impl<const N: usize> Layout<N> {
 
     /// The sections, in the order of `tags`.
     pub fn split<'a>(&self, bytes: &'a [u8]) -> Result<[&'a [u8]; N], Error> {
+        self.split_with(bytes, []).map(|(sections, [])| sections)
+    }
+
+    /// As `split`, and also the sections that only some payloads have; empty where absent.
+    pub fn split_with<'a, const M: usize>(
+        &self,
+        bytes: &'a [u8],
+        extra_tags: [[u8; 4]; M],
+    ) -> Result<(Bodies<'a, N>, Bodies<'a, M>), Error> {
         let (header, rest) = Header::ref_from_prefix(bytes)
             .map_err(|_| self.error("it is shorter than its header"))?;
         if header.magic != self.magic {
@@ -66,15 +77,17 @@ impl<const N: usize> Layout<N> {
             <[Section]>::ref_from_prefix_with_elems(rest, header.sections.get().into())
                 .map_err(|_| self.error("its table of sections is cut short"))?;
 
-        let mut found = [None; N];
+        let (mut found, mut extras) = ([None; N], [None; M]);
         for section in table {
             let problem =
                 |what| self.error(format_args!("section {} {what}", section.tag.escape_ascii()));
             let body = aligned_slice(bytes, section.offset.get(), section.length.get())
                 .ok_or_else(|| problem("is out of place"))?;
-            match self.tags.iter().position(|tag| *tag == section.tag) {
-                Some(index) if found[index].is_some() => return Err(problem("is there twice")),
-                Some(index) => found[index] = Some(body),
+            let mut known =
+                self.tags.iter().zip(&mut found).chain(extra_tags.iter().zip(&mut extras));
+            match known.find(|(tag, _)| **tag == section.tag) {
+                Some((_, Some(_))) => return Err(problem("is there twice")),
+                Some((_, place)) => *place = Some(body),
                 None if section.flags.get() & REQUIRED != 0 => {
                     return Err(problem("needs a newer farfield"));
                 }
@@ -86,34 +99,46 @@ impl<const N: usize> Layout<N> {
                 Err(self
                     .error(format_args!("section {} is missing", self.tags[index].escape_ascii())))
             }
-            None => Ok(found.map(Option::unwrap_or_default)),
+            None => {
+                Ok((found.map(Option::unwrap_or_default), extras.map(Option::unwrap_or_default)))
+            }
         }
     }
 
     /// Writes a payload. Each section is given as pieces, and every piece starts on a multiple of
     /// [`ALIGN`].
     pub fn join(&self, sections: [&[&[u8]]; N]) -> Vec<u8> {
-        let mut end = size_of::<Header>() + N * size_of::<Section>();
-        let table: [Section; N] = std::array::from_fn(|index| {
+        self.join_with(sections, &[])
+    }
+
+    pub fn join_with(&self, sections: [&[&[u8]]; N], extras: &[Extra<'_>]) -> Vec<u8> {
+        let extras = extras.iter().filter(|extra| !extra.body.is_empty());
+        let sections: Vec<_> = (self.tags.iter().zip(sections))
+            .map(|(tag, pieces)| (*tag, true, pieces))
+            .chain(
+                extras.map(|extra| (extra.tag, extra.required, std::slice::from_ref(&extra.body))),
+            )
+            .collect();
+        let mut end = size_of::<Header>() + sections.len() * size_of::<Section>();
+        let mut table = Vec::new();
+        for &(tag, required, pieces) in &sections {
             let start = end.next_multiple_of(ALIGN);
-            end = sections[index]
-                .iter()
-                .fold(start, |at, piece| at.next_multiple_of(ALIGN) + piece.len());
-            let (offset, length) = (start as u64, (end - start) as u64);
-            Section {
-                tag: self.tags[index],
-                flags: REQUIRED.into(),
-                offset: offset.into(),
-                length: length.into(),
-            }
-        });
+            end = pieces.iter().fold(start, |at, piece| at.next_multiple_of(ALIGN) + piece.len());
+            table.push(Section {
+                tag,
+                flags: if required { REQUIRED } else { 0 }.into(),
+                offset: (start as u64).into(),
+                length: ((end - start) as u64).into(),
+            });
+        }
         let (version, length) = (VERSION.into(), (end as u64).into());
         let mut out = Vec::with_capacity(end);
         out.extend_from_slice(
-            Header { magic: self.magic, version, sections: (N as u16).into(), length }.as_bytes(),
+            Header { magic: self.magic, version, sections: (table.len() as u16).into(), length }
+                .as_bytes(),
         );
         out.extend_from_slice(table.as_bytes());
-        for piece in sections.into_iter().flatten() {
+        for piece in sections.into_iter().flat_map(|(.., pieces)| pieces) {
             out.resize(out.len().next_multiple_of(ALIGN), 0);
             out.extend_from_slice(piece);
         }
@@ -136,6 +161,18 @@ impl<const N: usize> Layout<N> {
     pub fn names<'a>(&self, section: &'a [u8]) -> Result<&'a str, Error> {
         str::from_utf8(section).map_err(|_| self.error("its names are not UTF-8"))
     }
+}
+
+/// A section that only some payloads have. It is left out if it is empty.
+pub(crate) struct Extra<'a> {
+    pub tag: [u8; 4],
+    /// Whether a reader that does not know it must refuse the payload.
+    pub required: bool,
+    pub body: &'a [u8],
+}
+
+pub(crate) fn float_bytes(values: &[f32]) -> Vec<u8> {
+    values.iter().flat_map(|value| value.to_le_bytes()).collect()
 }
 
 pub(crate) fn aligned_slice(bytes: &[u8], offset: u64, length: u64) -> Option<&[u8]> {

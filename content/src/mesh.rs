@@ -1,8 +1,11 @@
 use zerocopy::little_endian::{F32, U32, U64};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
-use crate::Error;
+use crate::buffer::{INDICES, LINK_TAG, Links, NAME_TAG};
 use crate::container::{Layout, aligned_slice, coded};
+use crate::{Attribute, Error, Indices, Semantic, VertexFormat};
+
+pub(crate) const MORPH_TAG: [u8; 4] = *b"MORF";
 
 pub(crate) const LAYOUT: Layout<4> =
     Layout { name: "mesh", magic: *b"FFMS", tags: [*b"HEAD", *b"ATTR", *b"VERT", *b"INDX"] };
@@ -39,79 +42,6 @@ coded! {
     }
 }
 
-coded! {
-    /// How one vertex of an attribute is stored, little-endian.
-    #[non_exhaustive]
-    VertexFormat {
-        /// Two `f32`.
-        Float32x2 = 1,
-        /// Three `f32`.
-        Float32x3 = 2,
-        /// Four `f32`.
-        Float32x4 = 3,
-        /// Four `u8`, where 255 is 1.
-        Unorm8x4 = 4,
-        /// Four `u16`, where 65,535 is 1.
-        Unorm16x4 = 5,
-    }
-}
-
-impl VertexFormat {
-    /// The bytes of one vertex, which is also the stride.
-    pub fn size(self) -> usize {
-        match self {
-            Self::Unorm8x4 => 4,
-            Self::Float32x2 | Self::Unorm16x4 => 8,
-            Self::Float32x3 => 12,
-            Self::Float32x4 => 16,
-        }
-    }
-}
-
-/// What an attribute means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum Semantic {
-    /// Always there, as `Float32x3`.
-    Position,
-    /// A unit vector, as `Float32x3`.
-    Normal,
-    /// A unit vector and the sign of the bitangent, as `Float32x4`.
-    Tangent,
-    /// A numbered set of texture coordinates, as `Float32x2`. The top left of an image is (0, 0).
-    Uv(u8),
-    /// A numbered set of linear RGBA colours, as `Float32x4`, `Unorm8x4` or `Unorm16x4`.
-    Color(u8),
-}
-
-impl Semantic {
-    pub(crate) fn code(self) -> [u8; 2] {
-        match self {
-            Self::Position => [1, 0],
-            Self::Normal => [2, 0],
-            Self::Tangent => [3, 0],
-            Self::Uv(set) => [4, set],
-            Self::Color(set) => [5, set],
-        }
-    }
-
-    fn from_code(code: [u8; 2]) -> Option<Self> {
-        let known =
-            [Self::Position, Self::Normal, Self::Tangent, Self::Uv(code[1]), Self::Color(code[1])];
-        known.into_iter().find(|semantic| semantic.code() == code)
-    }
-
-    pub(crate) fn allows(self, format: VertexFormat) -> bool {
-        use VertexFormat::*;
-        match self {
-            Self::Position | Self::Normal => format == Float32x3,
-            Self::Tangent => format == Float32x4,
-            Self::Uv(_) => format == Float32x2,
-            Self::Color(_) => matches!(format, Float32x4 | Unorm8x4 | Unorm16x4),
-        }
-    }
-}
-
 /// The geometry of one draw call: a tightly packed stream for each attribute, and perhaps indices.
 #[derive(Clone, Copy, Debug)]
 pub struct Mesh<'a> {
@@ -122,21 +52,45 @@ pub struct Mesh<'a> {
     streams: &'a [u8],
     positions: &'a [u8],
     indices: Option<Indices<'a>>,
+    links: Links<'a>,
+    morph: &'a str,
 }
 
 impl<'a> Mesh<'a> {
     /// Validates a payload and borrows it. It reads every index, so that none can point past the
     /// vertices.
+    ///
+    /// It fails for a mesh that has [`buffers`](Self::buffers); use
+    /// [`parse_with`](Self::parse_with).
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        let [head, rows, streams, indices] = LAYOUT.split(bytes)?;
+        Self::parse_with(bytes, |_| None)
+    }
+
+    /// The package names of the [`Buffer`](crate::Buffer)s that a payload shares with other
+    /// meshes. Its package depends on them. Most meshes have none.
+    pub fn buffers(bytes: &'a [u8]) -> Result<impl Iterator<Item = &'a str> + use<'a>, Error> {
+        let (_, [links, names]) = LAYOUT.split_with(bytes, [LINK_TAG, NAME_TAG])?;
+        Ok(Links::parse(links, names)?.names())
+    }
+
+    /// As [`parse`](Self::parse), with `buffer` giving the payload of each of its
+    /// [`buffers`](Self::buffers).
+    pub fn parse_with(
+        bytes: &'a [u8],
+        buffer: impl FnMut(&str) -> Option<&'a [u8]>,
+    ) -> Result<Self, Error> {
+        let ([head, rows, streams, indices], [links, names, morph]) =
+            LAYOUT.split_with(bytes, [LINK_TAG, NAME_TAG, MORPH_TAG])?;
         let head: &Head = LAYOUT.record(head)?;
+        let links = Links::parse(links, names)?.resolve(buffer)?;
+        let (buffer, indices) = links.get(INDICES).unwrap_or((None, indices));
         let indices = match usize::from(head.index_size) {
             0 if indices.is_empty() => None,
             size @ (2 | 4)
                 if indices.len().is_multiple_of(size)
                     && u32::try_from(indices.len() / size).is_ok() =>
             {
-                Some(Indices { size, bytes: indices })
+                Some(Indices { size, bytes: indices, buffer })
             }
             size => {
                 return Err(LAYOUT
@@ -152,6 +106,8 @@ impl<'a> Mesh<'a> {
             streams,
             positions: &[],
             indices,
+            links,
+            morph: LAYOUT.names(morph)?,
         };
         if !mesh.rows.is_sorted_by(|a, b| a.semantic < b.semantic) {
             return Err(LAYOUT.error("its attributes are repeated or out of order"));
@@ -189,12 +145,13 @@ impl<'a> Mesh<'a> {
         let semantic = Semantic::from_code(row.semantic)?;
         let format =
             VertexFormat::from_code(row.format).filter(|format| semantic.allows(*format))?;
+        let (buffer, streams) = self.links.get(row.semantic).unwrap_or((None, self.streams));
         let bytes = aligned_slice(
-            self.streams,
+            streams,
             row.offset.get(),
             u64::from(self.vertices) * format.size() as u64,
         )?;
-        Some(Attribute { semantic, format, bytes })
+        Some(Attribute { semantic, format, bytes, buffer })
     }
 
     /// What the elements draw.
@@ -217,7 +174,7 @@ impl<'a> Mesh<'a> {
         if self.topology == Topology::Triangles { self.element_count() / 3 } else { 0 }
     }
 
-    /// The lowest and the highest corner of the box around the positions.
+    /// The lowest and the highest corner of the box around the vertices that are drawn.
     pub fn bounds(&self) -> [[f32; 3]; 2] {
         self.bounds
     }
@@ -251,6 +208,24 @@ impl<'a> Mesh<'a> {
             .map(|point| point.map(f32::from_le_bytes))
     }
 
+    /// The positions that an element uses, each once. A mesh that shares its vertices with others
+    /// may not use them all.
+    pub fn drawn_positions(&self) -> Vec<[f32; 3]> {
+        let mut drawn = vec![false; self.vertices as usize];
+        self.elements().for_each(|vertex| drawn[vertex as usize] = true);
+        self.positions().zip(drawn).filter_map(|(point, drawn)| drawn.then_some(point)).collect()
+    }
+
+    /// The package name of its [`Morph`](crate::Morph), if it has morph targets.
+    pub fn morph(&self) -> Option<&'a str> {
+        Some(self.morph).filter(|name| !name.is_empty())
+    }
+
+    /// Whether a skin or morph targets may move its vertices.
+    pub fn deforms(&self) -> bool {
+        self.morph().is_some() || self.attribute(Semantic::Joints(0)).is_some()
+    }
+
     /// The index buffer. With none, the vertices are drawn in order.
     pub fn indices(&self) -> Option<Indices<'a>> {
         self.indices
@@ -278,88 +253,5 @@ pub(crate) fn check_elements(
             Err(LAYOUT.error(format_args!("index {index} is past its {vertices} vertices")))
         }
         _ => Ok(()),
-    }
-}
-
-/// One vertex stream of a [`Mesh`].
-#[derive(Clone, Copy, Debug)]
-pub struct Attribute<'a> {
-    semantic: Semantic,
-    format: VertexFormat,
-    bytes: &'a [u8],
-}
-
-impl<'a> Attribute<'a> {
-    /// What it means.
-    pub fn semantic(&self) -> Semantic {
-        self.semantic
-    }
-
-    /// How it is stored.
-    pub fn format(&self) -> VertexFormat {
-        self.format
-    }
-
-    /// The vertex buffer. It starts at a multiple of 16 bytes into the payload.
-    pub fn bytes(&self) -> &'a [u8] {
-        self.bytes
-    }
-
-    /// The value at one vertex, with absent components 0; `None` past the last vertex.
-    pub fn get(&self, vertex: u32) -> Option<[f32; 4]> {
-        let bytes = self.bytes.chunks_exact(self.format.size()).nth(vertex as usize)?;
-        Some(std::array::from_fn(|at| match self.format {
-            VertexFormat::Unorm8x4 => f32::from(bytes[at]) / 255.0,
-            VertexFormat::Unorm16x4 => {
-                f32::from(u16::from_le_bytes(bytes.as_chunks().0[at])) / 65_535.0
-            }
-            _ => bytes.as_chunks().0.get(at).map_or(0.0, |word| f32::from_le_bytes(*word)),
-        }))
-    }
-}
-
-/// The index buffer of a [`Mesh`].
-#[derive(Clone, Copy, Debug)]
-pub struct Indices<'a> {
-    size: usize,
-    bytes: &'a [u8],
-}
-
-impl<'a> Indices<'a> {
-    /// The bytes of one index: 2 or 4.
-    pub fn size(&self) -> usize {
-        self.size
-    }
-
-    /// The little-endian indices. They start at a multiple of 16 bytes into the payload.
-    pub fn bytes(&self) -> &'a [u8] {
-        self.bytes
-    }
-
-    fn get(&self, at: usize) -> u32 {
-        match self.size {
-            2 => u16::from_le_bytes(self.bytes.as_chunks().0[at]).into(),
-            _ => u32::from_le_bytes(self.bytes.as_chunks().0[at]),
-        }
-    }
-
-    fn highest(&self) -> u32 {
-        match self.size {
-            2 => self
-                .bytes
-                .as_chunks()
-                .0
-                .iter()
-                .map(|index| u16::from_le_bytes(*index))
-                .fold(0, u16::max)
-                .into(),
-            _ => self
-                .bytes
-                .as_chunks()
-                .0
-                .iter()
-                .map(|index| u32::from_le_bytes(*index))
-                .fold(0, u32::max),
-        }
     }
 }

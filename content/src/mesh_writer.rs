@@ -2,8 +2,9 @@ use std::collections::BTreeMap;
 
 use zerocopy::IntoBytes;
 
-use crate::container::ALIGN;
-use crate::mesh::{Head, LAYOUT, Row, check_elements};
+use crate::buffer::{INDICES, LINK_TAG, LinkWriter, NAME_TAG};
+use crate::container::{ALIGN, Extra, float_bytes};
+use crate::mesh::{Head, LAYOUT, MORPH_TAG, Row, check_elements};
 use crate::{Error, Mesh, Semantic, Topology, VertexFormat};
 
 /// Writes the payload of a [`Mesh`]. Giving an attribute twice replaces it; all checks are made in
@@ -14,21 +15,18 @@ pub struct MeshWriter<'a> {
     topology: Topology,
     streams: BTreeMap<Semantic, (VertexFormat, Vec<u8>)>,
     indices: Option<&'a [u32]>,
+    morph: &'a str,
 }
 
 impl<'a> MeshWriter<'a> {
     /// Starts a mesh from its positions.
     pub fn new(topology: Topology, positions: &[[f32; 3]]) -> Self {
-        let empty = Self { topology, streams: BTreeMap::new(), indices: None };
+        let empty = Self { topology, streams: BTreeMap::new(), indices: None, morph: "" };
         empty.floats(Semantic::Position, VertexFormat::Float32x3, positions.as_flattened())
     }
 
     fn floats(self, semantic: Semantic, format: VertexFormat, values: &[f32]) -> Self {
-        self.attribute(
-            semantic,
-            format,
-            values.iter().flat_map(|value| value.to_le_bytes()).collect(),
-        )
+        self.attribute(semantic, format, float_bytes(values))
     }
 
     /// Adds unit normals.
@@ -49,6 +47,23 @@ impl<'a> MeshWriter<'a> {
     /// Adds a set of linear RGBA colours.
     pub fn colors(self, set: u8, colors: &[[f32; 4]]) -> Self {
         self.floats(Semantic::Color(set), VertexFormat::Float32x4, colors.as_flattened())
+    }
+
+    /// Adds a set of four joints for each vertex, with their weights.
+    pub fn influences(self, set: u8, joints: &[[u16; 4]], weights: &[[f32; 4]]) -> Self {
+        let joints = joints.as_flattened().iter().flat_map(|joint| joint.to_le_bytes());
+        self.attribute(Semantic::Joints(set), VertexFormat::Uint16x4, joints.collect()).floats(
+            Semantic::Weights(set),
+            VertexFormat::Float32x4,
+            weights.as_flattened(),
+        )
+    }
+
+    /// Names the [`Morph`](crate::Morph) that holds its morph targets. The mesh's package should
+    /// depend on it.
+    pub fn morph(mut self, package: &'a str) -> Self {
+        self.morph = package;
+        self
     }
 
     /// Adds a stream that is already encoded, in a format that its [`Semantic`] allows.
@@ -80,16 +95,19 @@ impl<'a> MeshWriter<'a> {
         )?;
 
         let (mut min, mut max) = ([f32::MAX; 3], [f32::MIN; 3]);
-        for point in positions {
+        let mut drawn = vec![self.indices.is_none(); positions.len()];
+        self.indices.unwrap_or_default().iter().for_each(|&vertex| drawn[vertex as usize] = true);
+        for (point, drawn) in positions.iter().zip(drawn) {
             for (axis, value) in point.map(f32::from_le_bytes).into_iter().enumerate() {
                 if !value.is_finite() {
                     return Err(LAYOUT.error(format_args!("a position is {value}")));
                 }
-                (min[axis], max[axis]) = (min[axis].min(value), max[axis].max(value));
+                if drawn {
+                    (min[axis], max[axis]) = (min[axis].min(value), max[axis].max(value));
+                }
             }
         }
 
-        let (mut rows, mut streams, mut offset) = (Vec::new(), Vec::new(), 0);
         for (semantic, (format, bytes)) in &self.streams {
             if !semantic.allows(*format) || bytes.len() != positions.len() * format.size() {
                 let length = bytes.len();
@@ -98,14 +116,6 @@ impl<'a> MeshWriter<'a> {
                 );
                 return Err(LAYOUT.error(cause));
             }
-            rows.push(Row {
-                semantic: semantic.code(),
-                format: *format as u8,
-                reserved: [0; 5],
-                offset: offset.into(),
-            });
-            streams.push(bytes.as_slice());
-            offset += bytes.len().next_multiple_of(ALIGN) as u64;
         }
 
         // Index 65,535 is never written in 16 bits, since some graphics APIs always take it for a
@@ -117,23 +127,74 @@ impl<'a> MeshWriter<'a> {
             }
             Some(list) => (4, list.iter().flat_map(|at| at.to_le_bytes()).collect()),
         };
-        let head = Head {
-            topology: self.topology as u8,
+        let head = Head::new(self.topology, index_size, vertices, [min, max]);
+        let streams =
+            self.streams.iter().map(|(semantic, (format, bytes))| (*semantic, *format, &**bytes));
+        join(&head, streams, &indices, self.morph, |_| None)
+    }
+}
+
+impl Head {
+    fn new(topology: Topology, index_size: u8, vertices: u32, [min, max]: [[f32; 3]; 2]) -> Self {
+        Self {
+            topology: topology as u8,
             index_size,
             reserved: [0; 2],
             vertices: vertices.into(),
             min: min.map(Into::into),
             max: max.map(Into::into),
-        };
-        Ok(LAYOUT.join([&[head.as_bytes()], &[rows.as_bytes()], &streams, &[&indices]]))
+        }
     }
 }
 
+fn join<'a, 'n>(
+    head: &Head,
+    attributes: impl Iterator<Item = (Semantic, VertexFormat, &'a [u8])>,
+    indices: &[u8],
+    morph: &str,
+    mut buffer_of: impl FnMut(&[u8]) -> Option<&'n str>,
+) -> Result<Vec<u8>, Error> {
+    let mut links = LinkWriter::default();
+    let mut is_shared = |what, bytes: &[u8]| {
+        let name = if links.is_full() || bytes.is_empty() { None } else { buffer_of(bytes) };
+        name.map_or(Ok(false), |name| links.add(what, name).map(|()| true))
+    };
+    let indices = if is_shared(INDICES, indices)? { &[] } else { indices };
+    let (mut rows, mut streams, mut end) = (Vec::new(), Vec::new(), 0);
+    for (semantic, format, bytes) in attributes {
+        let (semantic, mut offset) = (semantic.code(), 0);
+        if !is_shared(semantic, bytes)? {
+            streams.push(bytes);
+            (offset, end) = (end, end + bytes.len().next_multiple_of(ALIGN) as u64);
+        }
+        rows.push(Row { semantic, format: format as u8, reserved: [0; 5], offset: offset.into() });
+    }
+    let extras = [
+        Extra { tag: LINK_TAG, required: true, body: links.rows.as_bytes() },
+        Extra { tag: NAME_TAG, required: true, body: links.names.as_bytes() },
+        Extra { tag: MORPH_TAG, required: false, body: morph.as_bytes() },
+    ];
+    Ok(LAYOUT.join_with([&[head.as_bytes()], &[rows.as_bytes()], &streams, &[indices]], &extras))
+}
+
 impl Mesh<'_> {
+    /// The payload of a copy that leaves its indices or streams to [`Buffer`](crate::Buffer)s.
+    /// `buffer_of` is given the bytes of each, until it has named 8, and may name the package that
+    /// holds them. If it names none, the copy is self-contained.
+    pub fn write_sharing<'n>(
+        &self,
+        buffer_of: impl FnMut(&[u8]) -> Option<&'n str>,
+    ) -> Result<Vec<u8>, Error> {
+        let (size, indices) = self.indices().map_or((0, &[][..]), |it| (it.size, it.bytes));
+        let head = Head::new(self.topology(), size as u8, self.vertex_count(), self.bounds());
+        let streams = self.attributes().map(|it| (it.semantic, it.format, it.bytes));
+        join(&head, streams, indices, self.morph().unwrap_or_default(), buffer_of)
+    }
+
     /// The payload of a copy in which each triangle has three vertices of its own, with the normal
     /// of its face: for engines that cannot draw a mesh that [`is_flat`](Self::is_flat). Tangents
-    /// are dropped. It is several times larger, so call it on a worker. It fails for points and
-    /// lines.
+    /// are dropped, and so are morph targets: expand those by [`elements`](Self::elements). It is
+    /// several times larger, so call it on a worker. It fails for points and lines.
     pub fn with_flat_normals(&self) -> Result<Vec<u8>, Error> {
         if self.topology() != Topology::Triangles {
             return Err(LAYOUT.error("only triangles have faces"));

@@ -1,10 +1,11 @@
 use zerocopy::little_endian::U32;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
-use crate::Error;
 use crate::container::{Layout, coded};
+use crate::{Error, Ktx2};
 
-const LAYOUT: Layout<2> = Layout { name: "texture", magic: *b"FFTX", tags: [*b"HEAD", *b"MIPS"] };
+pub(crate) const LAYOUT: Layout<2> =
+    Layout { name: "texture", magic: *b"FFTX", tags: [*b"HEAD", *b"MIPS"] };
 
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
@@ -24,23 +25,50 @@ coded! {
         Rgba8 = 1,
         /// The same, with the colours in sRGB. Alpha is linear, and not premultiplied.
         Rgba8Srgb = 2,
+        /// BC1: linear and opaque, in half a byte for each texel.
+        Bc1 = 3,
+        /// BC1, with the colours in sRGB.
+        Bc1Srgb = 4,
+        /// BC3: sRGB colours and alpha, in a byte for each texel.
+        Bc3Srgb = 5,
+        /// BC5: linear red and green. They are the X and Y of a normal, whose Z is left to derive.
+        Bc5 = 6,
+        /// BC7: linear RGBA, in a byte for each texel.
+        Bc7 = 7,
+        /// BC7, with the colours in sRGB.
+        Bc7Srgb = 8,
+        /// A [`Ktx2`] file, to transcode to a linear format that the GPU has.
+        Ktx2 = 9,
+        /// The same, to transcode to an sRGB format.
+        Ktx2Srgb = 10,
     }
 }
 
 impl TextureFormat {
     /// Whether colours are in sRGB, for the sampler to decode.
     pub fn is_srgb(self) -> bool {
-        self == Self::Rgba8Srgb
+        use TextureFormat::*;
+        matches!(self, Rgba8Srgb | Bc1Srgb | Bc3Srgb | Bc7Srgb | Ktx2Srgb)
+    }
+
+    /// Whether it must be transcoded. Its blocks and sizes are then those of BC7 or ASTC, the
+    /// largest of the usual results.
+    pub fn is_ktx2(self) -> bool {
+        matches!(self, Self::Ktx2 | Self::Ktx2Srgb)
     }
 
     /// The width and height in texels of the unit of storage.
     pub fn block_side(self) -> u32 {
-        1
+        if matches!(self, Self::Rgba8 | Self::Rgba8Srgb) { 1 } else { 4 }
     }
 
     /// The bytes of the unit of storage.
     pub fn block_bytes(self) -> u32 {
-        4
+        match self {
+            Self::Rgba8 | Self::Rgba8Srgb => 4,
+            Self::Bc1 | Self::Bc1Srgb => 8,
+            _ => 16,
+        }
     }
 
     /// The bytes that the first `mip_count` mips of an image take. It saturates.
@@ -50,7 +78,7 @@ impl TextureFormat {
             .fold(0, u64::saturating_add)
     }
 
-    fn mip_bytes(self, width: u32, height: u32, level: u32) -> u64 {
+    pub(crate) fn mip_bytes(self, width: u32, height: u32, level: u32) -> u64 {
         let [across, down] =
             [width, height].map(|side| u64::from(halved(side, level).div_ceil(self.block_side())));
         (across * down).saturating_mul(self.block_bytes().into())
@@ -69,11 +97,12 @@ pub struct Texture<'a> {
     height: u32,
     mips: u32,
     data: &'a [u8],
+    ktx2: Option<Ktx2<'a>>,
 }
 
 impl<'a> Texture<'a> {
     /// Describes texels that are laid out as [`data`](Self::data) says. It fails if the sizes do
-    /// not agree.
+    /// not agree, or if a BC image is not made of whole blocks.
     pub fn new(
         format: TextureFormat,
         width: u32,
@@ -89,12 +118,38 @@ impl<'a> Texture<'a> {
                 LAYOUT.error(format_args!("no image is {width} by {height} with {mip_count} mips"))
             );
         }
+        let texture = Self { format, width, height, mips: mip_count, data, ktx2: None };
+        if format.is_ktx2() {
+            let file = Self::from_ktx2(data, format.is_srgb())?;
+            if (file.width, file.height, file.mips) != (width, height, mip_count) {
+                return Err(LAYOUT.error("its KTX2 file is of another size"));
+            }
+            return Ok(file);
+        }
+        if [width, height].iter().any(|side| !side.is_multiple_of(format.block_side())) {
+            return Err(
+                LAYOUT.error(format_args!("{width} by {height} texels are no whole blocks"))
+            );
+        }
         let needed = format.data_bytes(width, height, mip_count);
         if data.len() as u64 != needed {
             return Err(LAYOUT
                 .error(format_args!("it has {} bytes of texels, and needs {needed}", data.len())));
         }
-        Ok(Self { format, width, height, mips: mip_count, data })
+        Ok(texture)
+    }
+
+    /// Describes a KTX2 file of Basis Universal data, whose colours are to be read as sRGB or not.
+    pub fn from_ktx2(file: &'a [u8], srgb: bool) -> Result<Self, Error> {
+        let ktx2 = Ktx2::parse(file)?;
+        let format = if srgb { TextureFormat::Ktx2Srgb } else { TextureFormat::Ktx2 };
+        let ([width, height], mips) = (ktx2.size(), ktx2.mip_count());
+        Ok(Self { format, width, height, mips, data: file, ktx2: Some(ktx2) })
+    }
+
+    /// What a transcoder needs to know, if the format [`is_ktx2`](TextureFormat::is_ktx2).
+    pub fn ktx2(&self) -> Option<Ktx2<'a>> {
+        self.ktx2
     }
 
     /// Validates a payload and borrows it.
@@ -140,8 +195,8 @@ impl<'a> Texture<'a> {
         self.height
     }
 
-    /// All mips, the largest first, with no padding between rows or mips. It starts at a multiple
-    /// of 16 bytes into the payload.
+    /// All mips, the largest first, with no padding between rows or mips; or the whole KTX2 file.
+    /// It starts at a multiple of 16 bytes into the payload.
     pub fn data(&self) -> &'a [u8] {
         self.data
     }
@@ -149,11 +204,14 @@ impl<'a> Texture<'a> {
     /// The mips, the largest first; at least one. Each side is half the one before, rounded down,
     /// and at least 1.
     pub fn mips(&self) -> impl ExactSizeIterator<Item = Mip<'a>> + use<'a> {
-        let Self { format, width, height, data, .. } = *self;
+        let Self { format, width, height, data, ktx2, .. } = *self;
         (0..self.mips).map(move |level| {
             let (start, length) =
                 (format.data_bytes(width, height, level), format.mip_bytes(width, height, level));
-            let bytes = &data[start as usize..][..length as usize];
+            let bytes = match ktx2 {
+                Some(file) => file.level(level).unwrap_or_default(),
+                None => &data[start as usize..][..length as usize],
+            };
             Mip { width: halved(width, level), height: halved(height, level), bytes }
         })
     }
@@ -178,7 +236,7 @@ impl<'a> Mip<'a> {
         self.height
     }
 
-    /// The rows, from the top, with no padding.
+    /// The rows of texels or blocks, from the top, with no padding; or a KTX2 level as it is stored.
     pub fn bytes(&self) -> &'a [u8] {
         self.bytes
     }
