@@ -1,26 +1,20 @@
 //! What a file's URIs refer to.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use percent_encoding::percent_decode_str;
 
 use super::json::{Document, Int, Part};
-use crate::error::{CookError, CookErrorKind, Result, ensure};
-use crate::files::{self, extension_of, folder_of};
+use crate::error::{CookError, Result, ensure};
+use crate::files::{self, extension_of};
 use crate::job::Job;
+use crate::references::{self, Found, Wanted};
 
 /// Any bytes can pass for a buffer, so only its name can show that a file is model data.
 const BUFFER_EXTENSIONS: [&str; 3] = ["bin", "glbin", "glbuf"];
-
-/// A file that a URI refers to.
-pub struct Found {
-    pub path: PathBuf,
-    pub canonical: PathBuf,
-}
 
 /// The files of the buffers and images that have one, by index.
 #[derive(Default)]
@@ -51,16 +45,7 @@ impl References {
                     .push(format!("{} ({part})", percent_decode_str(uri).decode_utf8_lossy())),
             }
         }
-        let message = match missing.as_slice() {
-            [] => return Ok(references),
-            [only] => format!("a file that it refers to is missing: {only}"),
-            all => format!(
-                "{} files that it refers to are missing:\n  {}",
-                all.len(),
-                all.join("\n  ")
-            ),
-        };
-        Err(CookError::new(CookErrorKind::Missing, message))
+        references::missing(&missing).map(|()| references)
     }
 
     /// Reads every buffer, to its stated length. `binary` is the chunk of a GLB.
@@ -97,44 +82,14 @@ impl References {
 }
 
 fn locate(job: &mut Job, from: &Path, uri: &str, is_image: bool) -> Result<Option<Found>> {
-    let local = match uri.split_once("://") {
-        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => rest,
-        Some((scheme, _)) if scheme.len() > 1 => {
-            let message = format_args!(
-                "{uri} is a URL, and nothing is fetched; put the file beside the model"
-            );
-            return Err(CookError::unsupported(message));
-        }
-        _ => uri,
-    };
-    // Some exporters do not escape names, so one with a literal `%20` is tried as it is, too.
-    let spellings = [percent_decode_str(local).decode_utf8_lossy(), Cow::Borrowed(local)];
-    let (folder, mut path) = (folder_of(from), None);
-    for spelling in &spellings {
-        if path.is_none() {
-            path = job.finder.find(folder, spelling)?;
-        }
-    }
-    if path.is_none() && is_image {
-        path = job.finder.find_moved(folder, &spellings[0])?;
-        if let Some(path) = &path {
-            let place =
-                format!("{}: {}", files::label(&job.root, from), files::label(&job.root, path));
-            job.warnings.note(
-                "a texture is not where the model says; one of its name nearby was taken",
-                place,
-            );
-        }
-    }
-    let Some(path) = path else { return Ok(None) };
-    let canonical = job.source(&path)?;
-    ensure!(canonical.is_file(), "{uri} is a folder, a device or a pipe, not a file");
-    if !is_image && !BUFFER_EXTENSIONS.contains(&extension_of(&canonical).as_str()) {
+    let found = job.locate(from, uri, if is_image { Wanted::Image } else { Wanted::Other })?;
+    let is_buffer = |it: &Found| BUFFER_EXTENSIONS.contains(&extension_of(&it.canonical).as_str());
+    if !is_image && !found.as_ref().is_none_or(is_buffer) {
         let message =
             format_args!("{uri} is not taken for model data; a buffer's file must be named *.bin");
         return Err(CookError::unsupported(message));
     }
-    Ok(Some(Found { path, canonical }))
+    Ok(found)
 }
 
 fn data_of(uri: &str) -> Option<&str> {
