@@ -123,8 +123,8 @@ impl Io {
         }
     }
 
-    pub(crate) fn wait(&self, timeout: Duration) {
-        self.queue.wait(timeout);
+    pub(crate) fn wait(&self, timeout: Duration) -> bool {
+        self.queue.wait(timeout)
     }
 }
 

@@ -37,6 +37,8 @@ pub use data::{
     ActorDef, ActorId, ListRef, MapRef, ParseActorIdError, Settings, Transform, Value, ValueRef,
 };
 pub use error::{Error, ErrorKind};
+#[doc(no_inline)]
+pub use farfield_streaming::{LevelId, Viewer, ViewerId};
 pub use format::{DIRECTORY_KIND, FormatError, LEVEL_KIND, MAP_KIND, MAP_LIST_KIND, WorldLimits};
 pub use handle::{ActorHandle, AssetHandle, HoldId, WorldId};
 pub use map::{Map, MapTicket};
@@ -45,8 +47,8 @@ pub use runtime::{Flushed, Frame, Memory, Runtime, RuntimeBuilder, Stats};
 pub use save::{LevelChanges, Restored, Save};
 pub use single::World;
 pub use world::{
-    AddedLevel, Area, Generator, LevelRequest, LevelState, Readiness, Report, WhenBehind,
-    WorldState,
+    ActorTree, AddedLevel, Area, Generator, LevelRequest, LevelState, Readiness, Report,
+    WhenBehind, WorldState,
 };
 
 // Engines keep these among their shared resources, and pass changes between threads.

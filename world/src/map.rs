@@ -4,16 +4,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use farfield_loader::{BoxError, Loader, Package, Priority, Request};
-use farfield_streaming::{Config, Streamer};
+use farfield_streaming::{Config, Rule, Streamer};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{Error, ErrorKind};
 use crate::format::{
-    Catalog, LEVEL_KIND, LevelData, MAP_KIND, MAP_LIST_KIND, MAPS_PACKAGE, MapData, WorldLimits,
-    map_package,
+    Catalog, LEVEL_KIND, LevelData, LevelRow, MAP_KIND, MAP_LIST_KIND, MAPS_PACKAGE, MapData,
+    MapParts, StandIns, WorldLimits, map_package,
 };
 use crate::io::{Io, Route, boxed, made};
-use crate::play::Play;
+use crate::play::{Loose, Play};
 
 /// What a world needs of its archive for as long as it runs.
 pub(crate) struct Cooked {
@@ -21,6 +21,8 @@ pub(crate) struct Cooked {
     /// Tells one cook of the map from another, unless they differ only in assets' content.
     pub(crate) hash: u64,
     pub(crate) mobiles: Option<Arc<LevelData>>,
+    /// The only level of a map that is in no archive.
+    pub(crate) blank: Option<Arc<LevelData>>,
     pub(crate) catalog: Catalog,
     pub(crate) limits: WorldLimits,
 }
@@ -33,6 +35,29 @@ pub struct Map {
 }
 
 impl Map {
+    pub(crate) fn empty(name: &str, config: Config, limits: WorldLimits) -> Result<Self, Error> {
+        let invalid = |error| Error::new(ErrorKind::Invalid, error);
+        let level =
+            LevelRow { name: "empty".into(), rule: Rule::always(), bounds: None, actors: 0 };
+        let parts = MapParts {
+            name: name.into(),
+            settings: Default::default(),
+            layers: Vec::new(),
+            levels: vec![level],
+            search_order: vec![0],
+            stand_ins: StandIns::new(Vec::new()).expect("no stand-ins make no cycle"),
+            volumes: Vec::new(),
+            mobile_homes: Vec::new(),
+            digest: 0,
+        };
+        let bytes = parts.encode().map_err(invalid)?;
+        let (map, streamer) = MapData::parse(&bytes, &limits, config).map_err(invalid)?;
+        let blank = Some(Arc::new(Loose::level_of(&[]).map_err(invalid)?));
+        let cooked =
+            Cooked { map, hash: 0, mobiles: None, blank, catalog: Catalog::default(), limits };
+        Ok(Self { cooked: Arc::new(cooked), streamer, play: Play::default() })
+    }
+
     /// Its name.
     pub fn name(&self) -> &str {
         self.cooked.map.name()
@@ -104,6 +129,12 @@ impl MapTicket {
     pub fn poll(&mut self) -> Option<Result<Map, Error>> {
         let (_, result) = self.io.next()?;
         self.advance(result).transpose()
+    }
+
+    /// Blocks until [`poll`](Self::poll) has a step to take, which may not be the last. Returns
+    /// false if `timeout` passes first.
+    pub fn wait_for_step(&self, timeout: Duration) -> bool {
+        !matches!(self.step, Step::Ended) && self.io.wait(timeout)
     }
 
     /// Blocks until the map is there, or for `timeout`.
@@ -203,5 +234,6 @@ fn assemble(
 ) -> Map {
     let Parsed { map, streamer, hash } = parsed;
     let play = Play::new(&map, mobiles.as_ref());
-    Map { cooked: Arc::new(Cooked { map, hash, mobiles, catalog, limits }), streamer, play }
+    let cooked = Cooked { map, hash, mobiles, blank: None, catalog, limits };
+    Map { cooked: Arc::new(cooked), streamer, play }
 }

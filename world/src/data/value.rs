@@ -2,7 +2,8 @@ use std::collections::{BTreeMap, btree_map};
 use std::{fmt, slice};
 
 use super::ActorId;
-use crate::format::wire::Reader;
+use crate::format::FormatError;
+use crate::format::wire::{Reader, Writer};
 
 /// The value of a property. [`ValueRef`] is the borrowed form.
 ///
@@ -48,6 +49,14 @@ impl Value {
             Self::List(items) => ValueRef::List(ListRef(Items::Owned(items))),
             Self::Map(entries) => ValueRef::Map(MapRef(Items::Owned(entries))),
         }
+    }
+
+    /// It as levels and saves hold it, for a message of your own. Fails if it cannot be stored.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, FormatError> {
+        self.check().map_err(|why| FormatError::new(format!("a value {why}")))?;
+        let mut writer = Writer::new();
+        writer.value(self);
+        writer.finish()
     }
 
     /// Why it cannot be stored, as the end of a sentence about it.
@@ -131,6 +140,13 @@ pub enum ValueRef<'a> {
 }
 
 impl<'a> ValueRef<'a> {
+    /// Reads in place what [`Value::to_bytes`] wrote. Any bytes are safe to give it.
+    pub fn from_bytes(bytes: &'a [u8]) -> Result<Self, FormatError> {
+        let mut reader = Reader::new(bytes);
+        let value = reader.value()?;
+        reader.finish().map(|()| value)
+    }
+
     /// An owned copy.
     pub fn to_value(self) -> Value {
         match self {

@@ -34,9 +34,8 @@ impl Residency {
 
     pub(crate) fn has_garbage_due(&self) -> bool {
         self.garbage.first_key_value().is_some_and(|(&stamp, &(_, since))| {
-            stamp < self.overdue_before
-                || self.now.saturating_sub(since) >= self.policy.garbage_delay
-                || self.is_under_pressure()
+            let old = self.now.saturating_sub(since) >= self.policy.garbage_delay;
+            stamp < self.overdue_before || (old && !self.keeps_garbage) || self.is_under_pressure()
         })
     }
 

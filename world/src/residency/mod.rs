@@ -98,6 +98,8 @@ pub(crate) struct Residency {
     next_stamp: u64,
     /// Garbage stamped before this is collected without waiting.
     overdue_before: u64,
+    /// Age alone makes no garbage due.
+    pub(crate) keeps_garbage: bool,
 }
 
 impl Residency {
@@ -127,6 +129,7 @@ impl Residency {
             garbage: BTreeMap::new(),
             next_stamp: 0,
             overdue_before: 0,
+            keeps_garbage: false,
         }
     }
 

@@ -60,6 +60,12 @@ impl Runtime {
         Ok(())
     }
 
+    /// While this is on, garbage stays past its delay, unless its memory is needed. So what one
+    /// world leaves is still uploaded for the next, however long that takes to load.
+    pub fn keep_garbage(&mut self, keep: bool) {
+        self.residency.keeps_garbage = keep;
+    }
+
     /// Has the coming frames collect all present garbage, without waiting out its delay.
     pub fn collect_garbage(&mut self) {
         self.residency.hurry_garbage();

@@ -88,7 +88,8 @@ impl Runtime {
         None
     }
 
-    fn end_frame(&mut self) {
+    /// Ends a [detached](Frame::detach) frame early, as dropping it would have.
+    pub fn end_frame(&mut self) {
         let Some(allowance) = self.allowance.take() else { return };
         if self.pace.is_timing() {
             self.residency.clock = self.loader().now();

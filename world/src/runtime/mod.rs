@@ -75,6 +75,13 @@ impl Runtime {
         MapTicket::new(self.loader().clone(), name, self.config.clone(), self.limits.clone())
     }
 
+    /// A map that is in no archive, and needs no I/O: one empty level, and no templates. Actors
+    /// can be spawned in it, and generated levels added, but no save restored. Fails only if the
+    /// runtime's streaming settings or limits allow no map at all.
+    pub fn empty_map(&self, name: &str) -> Result<Map, Error> {
+        Map::empty(name, self.config.clone(), self.limits.clone())
+    }
+
     /// Runs a map. Its persistent level starts to load in the next frame. A runtime that was closed
     /// is open again.
     pub fn add_world(&mut self, map: Map) -> WorldId {

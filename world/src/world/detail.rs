@@ -127,7 +127,7 @@ impl WorldState {
         match self.streamer.target(id) {
             removed @ Target::UnloadedAndRemoved => removed,
             _ if self.phase != Phase::Open => Target::Unloaded,
-            _ if self.is_draining() => self.layer_cap(id).min(Target::LoadedNotVisible),
+            _ if self.shows_nothing() => self.layer_cap(id).min(Target::LoadedNotVisible),
             _ => self.layer_cap(id),
         }
     }

@@ -61,7 +61,12 @@ impl WorldState {
         self.spawn_loose(root, Some(template.into()))
     }
 
-    fn spawn_loose(
+    /// Whether the archive has a template of that name, ignoring case.
+    pub fn has_template(&self, name: &str) -> bool {
+        self.cooked.catalog.template(name).is_some()
+    }
+
+    pub(super) fn spawn_loose(
         &mut self,
         actor: ActorDef,
         template: Option<Arc<str>>,
@@ -145,7 +150,7 @@ impl WorldState {
 
     /// An actor whose place in the tree can change: not one that is gone, or a static one that is
     /// no longer spawned.
-    fn find_present(&self, key: ActorKey) -> Result<Actor, Error> {
+    pub(super) fn find_present(&self, key: ActorKey) -> Result<Actor, Error> {
         self.find(self.find(key)?.id().into())
     }
 

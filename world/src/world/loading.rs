@@ -44,12 +44,20 @@ impl WorldState {
         }
     }
 
+    fn blank_level(&self, id: LevelId) -> Option<&Arc<LevelData>> {
+        self.cooked.blank.as_ref().filter(|_| id == Self::PERSISTENT)
+    }
+
     fn need(&self, id: LevelId, extra_bytes: u64) -> Need {
         Need { owner: Owner::Level(self.id, id), ranks: self.levels[id].ranks, extra_bytes }
     }
 
     pub(super) fn start_loading(&mut self, id: LevelId, residency: &mut Residency) {
         self.levels[id].ranks = self.ranks_of(id);
+        if self.blank_level(id).is_some() {
+            self.levels[id].claim = Some(residency.claim(self.need(id, 0), std::iter::empty()));
+            return;
+        }
         let Some(package) = self.package_of(id) else {
             return match self.levels[id].made.clone() {
                 Some(made) => self.claim_made(id, &made, residency),
@@ -142,8 +150,8 @@ impl WorldState {
         claim: ClaimKey,
         residency: &mut Residency,
     ) -> Result<Content, Error> {
-        let cooked =
-            self.package_of(id).map(|package| residency.level_data(&package)).transpose()?;
+        let read = || self.package_of(id).map(|package| residency.level_data(&package));
+        let cooked = self.blank_level(id).cloned().map(Ok).or_else(read).transpose()?;
         let data = match (self.levels[id].made.take(), cooked) {
             (Some(made), _) => {
                 self.levels[id].made_bytes = made_bytes(&made);

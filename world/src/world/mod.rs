@@ -2,11 +2,13 @@
 //! out, a slice at a time.
 
 mod added;
+mod carrying;
 mod detail;
 mod drive;
 mod edits;
 mod explain;
 mod guests;
+mod hidden;
 mod hosting;
 mod level;
 mod loading;
@@ -31,6 +33,7 @@ use farfield_streaming::{LevelId, Streamer};
 
 pub(crate) use self::added::Content as AddedContent;
 pub use self::added::{AddedLevel, Generator};
+pub use self::carrying::ActorTree;
 pub(crate) use self::readiness::Outcome;
 pub use self::readiness::{Area, Readiness, WhenBehind};
 pub use self::report::Report;
@@ -71,6 +74,7 @@ pub struct WorldState {
     cooked: Arc<Cooked>,
     streamer: Streamer,
     phase: Phase,
+    hidden: bool,
     now: Duration,
     pressure: Pressure,
     upset: tick::Upset,
@@ -114,6 +118,7 @@ impl WorldState {
             cooked: map.cooked,
             streamer: map.streamer,
             phase: Phase::Open,
+            hidden: false,
             now,
             pressure: Pressure::default(),
             upset: tick::Upset::Unticked,

@@ -32,6 +32,23 @@ impl WorldState {
         self.store.alive(id).map(ActorHandle)
     }
 
+    /// The transform to the world of the actor that [`actor`](Self::actor) would find. Unlike
+    /// that, it never allocates.
+    pub fn world_transform(&self, id: ActorId) -> Option<Transform> {
+        let own = |id| {
+            let record = match self.store.alive(id) {
+                Some(slot) => self.store[slot].record(),
+                None => self.play.loose(id)?.1.record(),
+            };
+            let moved = self.play.get(id).and_then(|changes| changes.transform);
+            Some(moved.unwrap_or_else(|| record.transform()))
+        };
+        let above = std::iter::successors(self.parent_of(id), |&id| self.parent_of(id));
+        own(id).map(|own_transform| {
+            above.map_while(own).fold(own_transform, |below, parent| parent * below)
+        })
+    }
+
     /// How many actors the engine has.
     pub fn actor_count(&self) -> usize {
         self.store.len()

@@ -128,7 +128,8 @@ impl WorldState {
     pub(crate) fn needs(&self, area: Area) -> Result<Vec<(LevelId, Target)>, Error> {
         self.check_open()?;
         let mut needs = Vec::new();
-        let mut add = |id, target| needs.push((id, target));
+        let most = if self.hidden { Target::LoadedNotVisible } else { Target::LoadedVisible };
+        let mut add = |id, target: Target| needs.push((id, target.min(most)));
         let asked = |id| {
             self.levels
                 .get(id)

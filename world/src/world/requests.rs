@@ -183,7 +183,7 @@ impl WorldState {
                 return;
             }
             Ok(())
-        } else if level.asked < waiter.target && !self.is_draining() {
+        } else if level.asked < waiter.target && !self.shows_nothing() {
             Err(self.held_back(id))
         } else {
             match self.outcome(id, waiter.target) {

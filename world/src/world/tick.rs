@@ -77,7 +77,8 @@ impl WorldState {
         self.arm_requests();
         self.shift_origin_if_due();
 
-        let unseen = self.streamer.viewers().next().is_none() && self.streamer.level_count() > 1;
+        let streams = self.streamer.level_count() > 1 && !self.hidden;
+        let unseen = streams && self.streamer.viewers().next().is_none();
         if !std::mem::replace(&mut self.told_no_viewers, unseen) && unseen {
             self.notify(Notice::NoViewers);
         }
