@@ -2,12 +2,11 @@
 #![forbid(unsafe_code)]
 
 pub use farfield_content as content;
+pub use farfield_game as game;
 pub use farfield_loader as loader;
 pub use farfield_loader::Kind;
 pub use farfield_streaming as streaming;
-pub use farfield_streaming::{
-    Aabb, LayerState, LevelId, Rule, Shape, Target, Viewer, ViewerId, Volume, VolumeId,
-};
+pub use farfield_streaming::{Aabb, LayerState, Rule, Shape, Target, Volume, VolumeId};
 pub use farfield_world::*;
 
 /// Compiles the guide's samples.
