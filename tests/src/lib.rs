@@ -5,7 +5,6 @@
 
 mod blueprint;
 mod engine;
-pub mod random;
 mod rig;
 
 pub use blueprint::{BLOB, Blueprint, actor, at, id, tile};

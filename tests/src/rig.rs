@@ -33,8 +33,6 @@ pub struct Rig {
     /// The most memory that a frame may end with, if that is not the cap: for a while after the
     /// cap is lowered or a size is corrected, the total is still on its way down.
     pub allowed_bytes: Option<u64>,
-    /// What it may pass that by, for reads that are not under the cap.
-    pub slack_bytes: u64,
 }
 
 impl Rig {
@@ -60,15 +58,7 @@ impl Rig {
             Loader::builder().workers(0).clock(Arc::new(clock.clone())).build().expect("a loader");
         loader.mount_source(disk.clone()).expect("a mount");
         let world = set_up(World::builder().loader(loader)).open_mounted().expect("a world");
-        Self {
-            world,
-            engine,
-            disk,
-            clock,
-            budget: Duration::from_millis(2),
-            allowed_bytes: None,
-            slack_bytes: 0,
-        }
+        Self { world, engine, disk, clock, budget: Duration::from_millis(2), allowed_bytes: None }
     }
 
     /// Adds a viewer on the X axis.
@@ -108,7 +98,7 @@ impl Rig {
     fn check_memory(&self) {
         let memory = self.world.stats().memory;
         assert!(
-            memory.total_bytes <= self.allowed_bytes.unwrap_or(memory.cap_bytes) + self.slack_bytes,
+            memory.total_bytes <= self.allowed_bytes.unwrap_or(memory.cap_bytes),
             "over the cap: {memory:?}, {:?}",
             self.world.runtime().loader().ledger()
         );

@@ -121,6 +121,29 @@ impl Checker {
         self.worlds.get(&world).is_some_and(|stage| stage.actors.contains_key(&actor))
     }
 
+    /// The level in which the engine should have this actor now, if it should have it.
+    pub fn level_of(&self, world: WorldId, actor: ActorHandle) -> Option<LevelId> {
+        Some(self.worlds.get(&world)?.actors.get(&actor)?.level)
+    }
+
+    /// Whether the engine should have an actor of this id now.
+    pub fn has_actor(&self, world: WorldId, actor: ActorId) -> bool {
+        self.worlds.get(&world).is_some_and(|stage| stage.ids.contains(&actor))
+    }
+
+    /// How many of a world's actors the engine should have now.
+    pub fn actor_count(&self, world: WorldId) -> usize {
+        self.worlds.get(&world).map_or(0, |stage| stage.actors.len())
+    }
+
+    /// Frees what is kept for a world that has been removed, unless it has left something behind
+    /// for [`check_closed`](Self::check_closed) to find.
+    pub fn forget_world(&mut self, world: WorldId) {
+        self.worlds.retain(|&id, stage| {
+            id != world || !stage.actors.is_empty() || !stage.states.is_empty()
+        });
+    }
+
     /// Judges the next change.
     pub fn observe(&mut self, change: &Change) -> Result<(), Violation> {
         let (batch, each): (_, fn(&mut Self, WorldId, &Actor) -> _) = match change {

@@ -11,7 +11,6 @@ mod mobility;
 mod ordering;
 mod rules;
 mod saves;
-mod seeds;
 mod servers;
 mod streaming;
 mod waiting;
