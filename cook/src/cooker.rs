@@ -17,7 +17,7 @@ use crate::{ActorFacts, CookLimits, Progress, Stage, Summary};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Cooker {
-    pub(crate) cell_size: f64,
+    pub(crate) cell_size: Option<f64>,
     pub(crate) range: Option<f64>,
     codec: Codec,
     strict: bool,
@@ -39,7 +39,7 @@ impl Cooker {
     /// With cells of 128 m, a range of 500 m and LZ4.
     pub fn new() -> Self {
         Self {
-            cell_size: 128.0,
+            cell_size: None,
             range: None,
             codec: Codec::Lz4,
             strict: false,
@@ -54,7 +54,7 @@ impl Cooker {
 
     /// The width in metres of the smallest cells, for maps that state none.
     pub fn cell_size(mut self, metres: f64) -> Self {
-        self.cell_size = metres;
+        self.cell_size = Some(metres);
         self
     }
 
@@ -95,7 +95,7 @@ impl Cooker {
     /// number of threads. Assets wait in a temporary file in the output's folder, which needs room
     /// for them uncompressed.
     pub fn cook(&self, input: &Path, output: &Path) -> Result<Summary, CookError> {
-        for (what, metres) in [("cell size", Some(self.cell_size)), ("range", self.range)] {
+        for (what, metres) in [("cell size", self.cell_size), ("range", self.range)] {
             let metres = metres.unwrap_or(1.0);
             ensure!(
                 metres.is_finite() && metres > 0.0,

@@ -129,6 +129,8 @@ optional! {
     pub struct DocumentExtensions {
         #[serde(rename = "KHR_lights_punctual")]
         pub lights: Lights,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, serde_json::Value>,
     }
 
     pub struct Lights {
@@ -172,6 +174,8 @@ optional! {
         pub light: Option<NodeLight>,
         #[serde(rename = "EXT_mesh_gpu_instancing")]
         pub instancing: Instancing,
+        #[serde(flatten)]
+        pub other: BTreeMap<String, serde_json::Value>,
     }
 
     pub struct Instancing {

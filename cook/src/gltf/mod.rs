@@ -54,9 +54,9 @@ impl Import<'_, '_> {
         let data = Data { document: &document, buffers: &buffers };
         let materials = self.materials(data, &references, &recipes)?;
         let looks = self.models(data, &meshes, &materials)?;
-        let mut nodes = self.nodes(data, &visits, &looks)?;
+        let (mut nodes, _places) = self.nodes(data, &visits, &looks)?;
         nodes.extend(scene.and_then(|scene| self.scene_node(&document.scenes[scene])));
-        Ok(Scene { path: path.to_owned(), nodes })
+        Ok(Scene { nodes, ..Scene::new(path) })
     }
 
     fn warn_of_the_rest(&mut self, document: &Document, scene: Option<usize>, visits: &[Visit]) {

@@ -16,12 +16,13 @@ use crate::scene::{Look, Node, Properties, Role, Traits};
 use crate::text::composed;
 
 impl Import<'_, '_> {
+    /// Also gives the position among them of each visit.
     pub(super) fn nodes(
         &mut self,
         data: Data,
         visits: &[Visit],
         looks: &FxHashMap<Int, Arc<Look>>,
-    ) -> Result<Vec<Node>> {
+    ) -> Result<(Vec<Node>, Vec<u32>)> {
         let (mut nodes, mut places) =
             (Vec::with_capacity(visits.len() + 1), Vec::with_capacity(visits.len()));
         for visit in visits {
@@ -42,7 +43,7 @@ impl Import<'_, '_> {
                 None => nodes.push(node),
             }
         }
-        Ok(nodes)
+        Ok((nodes, places))
     }
 
     /// A manager that carries the `extras` of the scene itself, if it has any.
@@ -56,12 +57,9 @@ impl Import<'_, '_> {
             ..Traits::default()
         };
         (!traits.properties.is_empty()).then(|| Node {
-            parent: None,
             name: scene.name.as_deref().unwrap_or("scene").into(),
-            is_named: false,
-            local: Transform::IDENTITY,
-            look: None,
             traits: Some(Arc::new(traits)),
+            ..Node::default()
         })
     }
 
@@ -88,12 +86,12 @@ impl Import<'_, '_> {
         // Many nodes may share a mesh, a light or a camera, so its `id` is no actor's.
         properties.remove("id");
         add_extras(&mut properties, &source.extras);
+        for (name, extension) in source.extensions.iter().flat_map(|all| &all.other) {
+            properties.insert(name.clone(), value(extension));
+        }
         let traits = (!properties.is_empty()).then(|| {
-            Arc::new(Traits::new(properties, role, |key, expected| {
-                let what =
-                    format_args!("`{key}` is not {expected}, so it is kept as a plain property");
-                self.job.warnings.note(what, format_args!("{}: {part}", self.label));
-            }))
+            let place = format_args!("{}: {part}", self.label);
+            Arc::new(Traits::authored(properties, role, &mut self.job.warnings, place))
         });
 
         let own = source.name.as_deref().filter(|name| !name.is_empty());
@@ -103,14 +101,7 @@ impl Import<'_, '_> {
             .or_else(|| borrowed.into_iter().find_map(|name| name?.as_deref()))
             .unwrap_or_default();
         let (name, local) = (composed(name), local_transform(source)?);
-        Ok(Node {
-            parent: None,
-            name: name.into(),
-            is_named: own.is_some(),
-            local,
-            look: None,
-            traits,
-        })
+        Ok(Node { is_named: own.is_some(), local, traits, ..Node::named(&name) })
     }
 
     /// `made` instances came before these.
@@ -169,10 +160,10 @@ fn add_instances(nodes: &mut Vec<Node>, mut group: Node, place: u32, instances: 
     nodes.extend(instances.into_iter().map(|local| Node {
         parent: Some(place),
         name: name.clone(),
-        is_named: false,
         local,
         look: look.clone(),
         traits: traits.clone(),
+        ..Node::default()
     }));
 }
 

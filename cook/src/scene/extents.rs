@@ -63,17 +63,28 @@ impl Extents {
     }
 }
 
-fn measure(store: &Store, model: &Asset, linears: &[Linear]) -> Result<Vec<Aabb>> {
+/// The vertices of all of a model's meshes.
+pub(super) fn points(store: &Store, model: &Asset) -> Result<Vec<[f32; 3]>> {
     let mut points = Vec::new();
     for mesh in model.dependencies.iter().filter(|asset| asset.kind == MESH_KIND) {
         points
             .extend(Mesh::parse(&store.read(mesh.blob)?).map_err(CookError::archive)?.positions());
     }
+    Ok(points)
+}
+
+pub(super) fn distinct(mut points: Vec<[f32; 3]>) -> Vec<[f32; 3]> {
+    points.sort_unstable_by_key(|point| point.map(f32::to_bits));
+    points.dedup();
+    points
+}
+
+fn measure(store: &Store, model: &Asset, linears: &[Linear]) -> Result<Vec<Aabb>> {
+    let mut points = points(store, model)?;
     // Hard edges repeat each position several times, which is worth undoing for a model at many
     // angles.
     if linears.len() > 16 {
-        points.sort_unstable_by_key(|point| point.map(f32::to_bits));
-        points.dedup();
+        points = distinct(points);
     }
     Ok(linears
         .par_iter()

@@ -4,7 +4,7 @@
 use farfield_world::{ActorId, Transform};
 use rustc_hash::FxHashMap;
 
-use super::{Fingerprint, Scene};
+use super::{Fingerprint, Node, Scene};
 use crate::error::{CookError, Result};
 
 /// What makes the ids of one use of a scene differ from those of another.
@@ -14,6 +14,12 @@ pub(crate) struct IdScope {
     pub root: Option<String>,
     /// Put before every explicit id.
     pub key_prefix: String,
+}
+
+impl IdScope {
+    pub(super) fn prefixed(&self, key: &str) -> String {
+        format!("{}{key}", self.key_prefix)
+    }
 }
 
 /// The explicit ids of one map, and who has each.
@@ -34,7 +40,8 @@ pub(super) fn assign(scene: &Scene, scope: &IdScope, keys: &mut Keys) -> Result<
     let nodes = &scene.nodes;
     let (children, contents) = (Children::of(scene), contents(scene));
     // A nameless group is no part of any path, so wrapping nodes in one changes no id.
-    let is_transparent = |index: usize| nodes[index].name.is_empty() && nodes[index].is_empty();
+    let is_transparent =
+        |index: usize| nodes[index].known_as().0.is_empty() && nodes[index].is_empty();
 
     let mut ids = vec![ActorId::from_bits(0); nodes.len()];
     let roots = (0..nodes.len()).filter(|&index| nodes[index].parent.is_none());
@@ -47,7 +54,7 @@ pub(super) fn assign(scene: &Scene, scope: &IdScope, keys: &mut Keys) -> Result<
         while let Some((index, transform)) = waiting.pop() {
             let node = &nodes[index];
             if let Some(key) = &node.traits().key {
-                ids[index] = keys.claim(format!("{}{key}", scope.key_prefix), scene, index)?;
+                ids[index] = keys.claim(scope.prefixed(key), scene, index)?;
                 families.push((Some(ids[index]), children.of_node(index).collect()));
                 continue;
             }
@@ -57,7 +64,7 @@ pub(super) fn assign(scene: &Scene, scope: &IdScope, keys: &mut Keys) -> Result<
                 );
             }
             let model = node.look.as_ref().map_or(0, |look| look.model.blob.hash);
-            let (name, place) = ((&*node.name, node.is_named), Fingerprint::of_place(&transform));
+            let (name, place) = (node.known_as(), Fingerprint::of_place(&transform));
             siblings.push(Sibling { name, place, content: contents[index], model, index });
         }
         siblings.sort_unstable();
@@ -114,6 +121,13 @@ fn contents(scene: &Scene) -> Vec<Fingerprint> {
         }
     }
     contents
+}
+
+impl Node {
+    /// The name that its id is made from, and whether that is its own.
+    fn known_as(&self) -> (&str, bool) {
+        self.identity.as_deref().map_or((&self.name, self.is_named), |identity| (identity, true))
+    }
 }
 
 impl Keys {

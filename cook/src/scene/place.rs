@@ -1,23 +1,29 @@
 //! A scene to actors: which nodes become actors, and which of those stay tied to their parent.
 
-use farfield_streaming::Aabb;
-use farfield_world::{ActorDef, ActorId, Transform};
+use std::rc::Rc;
+use std::sync::Arc;
 
-use super::{IdScope, Keys, Node, Role, Scene, ids};
+use farfield_streaming::{Aabb, Grid};
+use farfield_world::{ActorDef, Transform};
+
+use super::placed::Tie;
+use super::survey::Survey;
+use super::{Drawn, Home, IdScope, Node, Object, Placed, Role, Scene, span, union};
 use crate::error::{Result, ensure};
 use crate::job::Job;
+use crate::split::{self, Piece};
 
 /// An empty node is one object, like a car, if what is below it is no larger than a cell, clamped
 /// to this range in metres. A larger one only groups things.
 const OBJECT_SIZE: (f64, f64) = (8.0, 32.0);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Destination {
+pub(crate) enum Destination<'a> {
     Partitioner,
-    Level,
+    Level(&'a str),
     /// Its actors are only to be looked at. A copy of a mobile or always-loaded one would outlive
     /// the level, and meet its original.
-    StandIn,
+    StandIn(&'a str),
     /// A template keeps its groups, since it is spawned whole.
     Template,
 }
@@ -26,135 +32,228 @@ pub(crate) enum Destination {
 pub(crate) struct Placement<'a> {
     pub transform: Transform,
     pub scope: &'a IdScope,
-    pub destination: Destination,
-    pub cell_size: f64,
+    pub destination: Destination<'a>,
+    pub grid: Grid,
 }
 
-#[derive(Default)]
-pub(crate) struct Placed {
-    pub actors: Vec<ActorDef>,
-    /// For the persistent level.
-    pub always_loaded: Vec<ActorDef>,
-    /// Around the geometry in `actors`.
-    pub bounds: Option<Aabb>,
+impl Placement<'_> {
+    /// Whether nodes have a say in when they are loaded.
+    pub(super) fn streams(&self) -> bool {
+        matches!(self.destination, Destination::Partitioner | Destination::Level(_))
+    }
 }
 
 /// What a node passes on to its children.
 #[derive(Clone, Copy, Default)]
 struct Context {
-    ties_children: bool,
-    mobile: bool,
-    always_loaded: bool,
+    /// The object that they join, if they are tied to it.
+    object: Option<usize>,
+    /// They cannot leave it.
+    binds: bool,
+    /// They may move, so they are not cut, nor baked into a proxy.
+    moves: bool,
+    /// Someone asked that they be kept in one piece.
+    is_whole: bool,
+    is_stand_in: bool,
+    full_range: bool,
+}
+
+struct Placer<'a, 'b> {
+    job: &'a mut Job<'b>,
+    scene: &'a Scene,
+    placement: &'a Placement<'a>,
+    survey: &'a Survey,
+    placed: &'a mut Placed,
 }
 
 impl Scene {
-    pub fn place(&self, job: &mut Job, placement: &Placement, keys: &mut Keys) -> Result<Placed> {
-        self.to_actors(job, placement, keys).map_err(|error| error.in_file(&self.path))
-    }
-
-    fn to_actors(&self, job: &mut Job, placement: &Placement, keys: &mut Keys) -> Result<Placed> {
-        let ids = ids::assign(self, placement.scope, keys)?;
-        let mut worlds = Vec::<Transform>::with_capacity(self.nodes.len());
-        for (index, node) in self.nodes.iter().enumerate() {
-            worlds.push(
-                node.parent().map_or(placement.transform, |parent| worlds[parent]) * node.local,
-            );
-            ensure!(
-                worlds[index].is_finite(),
-                "{}: its transform is not finite",
-                self.describe(index)
-            );
-        }
-        let bounds = job.extents.bounds(&job.store, &job.options.reporter, self, &worlds)?;
-        let spans = self.spans(&worlds, &bounds);
-        let object_size = match placement.destination {
-            Destination::Template => f64::INFINITY,
-            _ => placement.cell_size.clamp(OBJECT_SIZE.0, OBJECT_SIZE.1),
+    pub fn place(&self, job: &mut Job, placement: &Placement, placed: &mut Placed) -> Result<()> {
+        let mut place = || {
+            let survey = &Survey::new(job, self, placement, placed)?;
+            placed.actors.reserve(self.nodes.len());
+            let mut placer = Placer { job, scene: self, placement, survey, placed };
+            let mut contexts = Vec::<Context>::with_capacity(self.nodes.len());
+            for (index, node) in self.nodes.iter().enumerate() {
+                let above = node.parent().map(|parent| contexts[parent]).unwrap_or_default();
+                contexts.push(placer.node(index, above)?);
+            }
+            Ok(())
         };
-
-        let mut placed =
-            Placed { actors: Vec::with_capacity(self.nodes.len()), ..Placed::default() };
-        let mut contexts = Vec::<Context>::with_capacity(self.nodes.len());
-        for (index, node) in self.nodes.iter().enumerate() {
-            let (traits, above) =
-                (node.traits(), node.parent().map(|parent| contexts[parent]).unwrap_or_default());
-            let is_sun =
-                traits.role == Role::Sun && placement.destination == Destination::Partitioner;
-            let always_loaded = match placement.destination {
-                Destination::StandIn | Destination::Template => false,
-                _ if above.mobile => above.always_loaded,
-                _ => traits.always_loaded.unwrap_or(above.always_loaded || is_sun),
-            };
-            let breaks_away =
-                traits.mobile || traits.manager || always_loaded != above.always_loaded;
-            let is_tied = above.mobile || (above.ties_children && !breaks_away);
-            let is_object = !node.is_empty()
-                || traits.physics
-                || spans[index].is_none_or(|span| span <= object_size);
-            let ties_children =
-                is_tied || traits.mobile || traits.keep_together.unwrap_or(is_object);
-            contexts.push(Context {
-                ties_children,
-                mobile: above.mobile || traits.mobile,
-                always_loaded,
-            });
-            if !ties_children
-                && node.is_empty()
-                && spans[index].is_some()
-                && traits.properties.is_empty()
-            {
-                continue;
-            }
-
-            let mut actor = actor(node, ids[index]);
-            let takes_part = placement.destination != Destination::StandIn;
-            if takes_part {
-                actor = actor
-                    .physics(traits.physics)
-                    .replicates(traits.replicates)
-                    .manager(traits.manager);
-            }
-            actor = match node.parent().filter(|_| is_tied) {
-                Some(parent) => actor.parent(ids[parent]).transform(node.local),
-                None => actor.transform(worlds[index]).mobile(traits.mobile && takes_part),
-            };
-            if let Some(bounds) = bounds[index] {
-                ensure!(bounds.is_valid(), "{}: its bounds are not finite", self.describe(index));
-                actor = actor.bounds(bounds);
-            }
-            if always_loaded {
-                placed.always_loaded.push(actor);
-            } else {
-                placed.bounds =
-                    placed.bounds.into_iter().chain(bounds[index]).reduce(|a, b| a.union(b));
-                placed.actors.push(actor);
-            }
-        }
-        Ok(placed)
-    }
-
-    /// The longest side of the box around what is below each node; `None` for a leaf.
-    fn spans(&self, worlds: &[Transform], bounds: &[Option<Aabb>]) -> Vec<Option<f64>> {
-        let mut below: Vec<Option<Aabb>> = vec![None; self.nodes.len()];
-        for (index, node) in self.nodes.iter().enumerate().rev() {
-            let Some(parent) = node.parent() else { continue };
-            let whole = bounds[index].into_iter().chain(below[index]).reduce(|a, b| a.union(b));
-            let whole = whole.unwrap_or(Aabb::point(worlds[index].translation()));
-            below[parent] = Some(below[parent].map_or(whole, |others| others.union(whole)));
-        }
-        below.iter().map(|below| Some((*below)?.size().into_iter().fold(0.0, f64::max))).collect()
+        place().map_err(|error: crate::CookError| error.in_file(&self.path))
     }
 }
 
-fn actor(node: &Node, id: ActorId) -> ActorDef {
+impl Placer<'_, '_> {
+    fn node(&mut self, index: usize, above: Context) -> Result<Context> {
+        let (node, survey) = (&self.scene.nodes[index], self.survey);
+        let (traits, id) = (node.traits(), survey.ids[index]);
+        let stands_in = self.placement.streams() && !traits.stands_for.is_empty();
+        let is_start = self.placement.streams() && traits.is_start();
+        let mut own = Context {
+            object: None,
+            binds: above.binds || traits.mobile || traits.rig,
+            moves: above.moves || traits.mobile || traits.rig || traits.physics,
+            is_whole: above.is_whole
+                || stands_in
+                || traits.keep_together.unwrap_or(survey.covered.contains(&id)),
+            is_stand_in: above.is_stand_in || stands_in,
+            full_range: above.full_range || traits.full_range,
+        };
+        let home = match is_start {
+            true => Rc::new(Home { always: true, ..Home::default() }),
+            false => survey.homes[index].clone(),
+        };
+        let pieces = self.cut(index, &own)?;
+
+        let breaks_away = traits.mobile || traits.manager || stands_in || pieces.is_some();
+        let tie = above.object.filter(|&object| {
+            !is_start && (above.binds || (!breaks_away && self.placed.objects[object].home == home))
+        });
+        let is_target = survey.targets.contains(&id);
+        let is_object = !node.is_empty()
+            || traits.physics
+            || is_target
+            || survey.spans[index].is_none_or(|span| span <= self.object_size());
+        let ties_children = pieces.is_none()
+            && (tie.is_some()
+                || own.binds
+                || stands_in
+                || traits.keep_together.unwrap_or(is_object));
+        let is_bare = node.is_empty() && node.attached.is_none() && traits.properties.is_empty();
+        if !ties_children && is_bare && !is_target && survey.spans[index].is_some() {
+            return Ok(own);
+        }
+
+        let takes_part =
+            !own.is_stand_in && !matches!(self.placement.destination, Destination::StandIn(_));
+        let mut actor = self.actor(index, takes_part, pieces.is_none())?;
+        let (world, bounds) = (survey.worlds[index], survey.bounds[index]);
+        let extent = bounds.unwrap_or(Aabb::point(world.translation()));
+        let object = match (tie, node.parent()) {
+            (Some(object), Some(parent)) => {
+                actor = actor.parent(survey.ids[parent]).transform(node.local);
+                object
+            }
+            _ => {
+                actor = actor.transform(world).mobile(traits.mobile && takes_part && !is_start);
+                self.add_object(home.clone(), extent, traits.manager && takes_part && !is_start)
+            }
+        };
+        self.placed.actors.push(actor);
+        let entry = &mut self.placed.objects[object];
+        entry.extent = entry.extent.union(extent);
+        entry.is_scenery &= !own.moves && !own.full_range && is_scenery(node);
+        if !entry.home.always {
+            self.placed.bounds = union(self.placed.bounds, bounds);
+        }
+        own.object = Some(object).filter(|_| ties_children && !is_start);
+        own.binds &= own.object.is_some();
+        self.note_ties(index, object, is_target);
+
+        if let Some(pieces) = pieces {
+            self.placed.objects[object].is_scenery = false;
+            pieces.into_iter().for_each(|piece| self.add_piece(index, piece, &home));
+        } else if let Some((look, bounds)) = node.drawn().zip(bounds)
+            && !own.moves
+            && self.is_in_a_cell(&self.placed.objects[object].home)
+        {
+            self.placed.drawn.push(Drawn { id, look: look.clone(), world, bounds });
+        }
+        Ok(own)
+    }
+
+    fn object_size(&self) -> f64 {
+        match self.placement.destination {
+            Destination::Template => f64::INFINITY,
+            _ => self.placement.grid.cell_size().clamp(OBJECT_SIZE.0, OBJECT_SIZE.1),
+        }
+    }
+
+    fn is_in_a_cell(&self, home: &Home) -> bool {
+        self.placement.streams() && !home.always && home.level.is_none()
+    }
+
+    fn cut(&mut self, index: usize, own: &Context) -> Result<Option<Vec<Piece>>> {
+        let (node, grid) = (&self.scene.nodes[index], self.placement.grid);
+        let is_free = !own.moves && !own.is_whole && node.attached.is_none();
+        match node.drawn().zip(self.survey.bounds[index]) {
+            Some((look, bounds))
+                if is_free
+                    && span(&bounds) > grid.cell_size()
+                    && !node.traits().manager
+                    && self.is_in_a_cell(&self.survey.homes[index]) =>
+            {
+                let placements = self.survey.placements[&Arc::as_ptr(look)];
+                split::cut(self.job, look, &self.survey.worlds[index], bounds, grid, placements)
+                    .map_err(|error| error.in_part(self.scene.describe(index)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// All of it but its place.
+    fn actor(&mut self, index: usize, takes_part: bool, is_whole: bool) -> Result<ActorDef> {
+        let node = &self.scene.nodes[index];
+        let traits = node.traits();
+        let mut actor = ActorDef::new(self.survey.ids[index], &*node.name);
+        if let Some(class) = traits.class.as_ref().filter(|_| takes_part || !traits.is_start()) {
+            actor = actor.class(class);
+        }
+        if let Some(look) = node.drawn().filter(|_| is_whole) {
+            actor = actor.asset(&look.model.name);
+        }
+        for asset in node.attached.iter().flat_map(|attached| &attached.assets) {
+            actor = actor.asset(&asset.name);
+        }
+        if takes_part {
+            let is_manager = traits.manager && !traits.is_start();
+            actor = actor.physics(traits.physics).replicates(traits.replicates).manager(is_manager);
+        }
+        if let Some(bounds) = self.survey.bounds[index] {
+            ensure!(bounds.is_valid(), "{}: its bounds are not finite", self.scene.describe(index));
+            actor = actor.bounds(bounds);
+        }
+        actor = traits.tags.iter().fold(actor, ActorDef::tag);
+        let properties = self.survey.properties(self.scene, index);
+        Ok(properties.fold(actor, |actor, (key, value)| actor.property(key, value)))
+    }
+
+    /// For the actor that is added next.
+    fn add_object(&mut self, home: Rc<Home>, extent: Aabb, is_manager: bool) -> usize {
+        let root = self.placed.actors.len();
+        let object = Object { root, home, extent, anchor: None, is_manager, is_scenery: true };
+        self.placed.objects.push(object);
+        self.placed.objects.len() - 1
+    }
+
+    fn note_ties(&mut self, index: usize, object: usize, is_target: bool) {
+        if is_target || self.scene.nodes[index].traits().key.is_some() {
+            self.placed.holders.insert(self.survey.ids[index], object);
+        }
+        let Some(ties) = self.survey.ties.get(&index).filter(|_| self.placement.streams()) else {
+            return;
+        };
+        let tie = |&on| Tie { object, on, place: self.survey.place(self.scene, index) };
+        self.placed.needs.extend(ties.needs.iter().map(tie));
+        self.placed.covers.extend(ties.covers.iter().map(tie));
+    }
+
+    fn add_piece(&mut self, index: usize, piece: Piece, home: &Rc<Home>) {
+        let node = &self.scene.nodes[index];
+        let (traits, id) = (node.traits(), self.survey.ids[index].child(&piece.key));
+        let Piece { look, world, bounds, anchor, .. } = piece;
+        let object = self.add_object(home.clone(), bounds, false);
+        self.placed.objects[object].anchor = Some(Box::new(anchor));
+        self.placed.objects[object].is_scenery = false;
+        let actor = ActorDef::new(id, &*node.name).transform(world).bounds(bounds);
+        let actor = actor.class(traits.class.clone().unwrap_or_default()).asset(&look.model.name);
+        self.placed.actors.push(traits.tags.iter().fold(actor, ActorDef::tag));
+        self.placed.drawn.push(Drawn { id, look, world, bounds });
+    }
+}
+
+/// A light reaches beyond its size, and the game may need a marker or a sound from afar.
+fn is_scenery(node: &Node) -> bool {
     let traits = node.traits();
-    let mut actor = ActorDef::new(id, &*node.name);
-    if let Some(class) = &traits.class {
-        actor = actor.class(class);
-    }
-    if let Some(look) = &node.look {
-        actor = actor.asset(&look.model.name);
-    }
-    actor = traits.tags.iter().fold(actor, |actor, tag| actor.tag(tag));
-    traits.properties.iter().fold(actor, |actor, (key, value)| actor.property(key, value.clone()))
+    traits.role == Role::Plain && !traits.replicates && !traits.manager
 }

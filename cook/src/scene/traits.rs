@@ -1,8 +1,12 @@
 use std::collections::BTreeMap;
 
+use farfield_streaming::{Aabb, LayerState};
 use farfield_world::Value;
 
 pub(crate) type Properties = BTreeMap<String, Value>;
+
+pub(super) const PLAYER_START: &str = "PlayerStart";
+pub(crate) const LEVEL_SCRIPT: &str = "LevelScript";
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -29,30 +33,69 @@ pub(crate) struct Traits {
     pub manager: bool,
     pub always_loaded: Option<bool>,
     pub keep_together: Option<bool>,
+    /// It is the top of a skeleton or of an animated tree, which nothing may leave.
+    pub rig: bool,
+    pub range: Option<f64>,
+    /// It and its descendants keep the map's range, however small they are.
+    pub full_range: bool,
+    pub layers: Vec<String>,
+    /// The state that `layers` start in.
+    pub layer_state: Option<LayerState>,
+    /// Empty for a level of its own, named after it.
+    pub level: Option<String>,
+    /// The rule of `level`.
+    pub load: Option<Load>,
+    pub links: Vec<Link>,
+    /// Each `Value::Actor` in its properties, at any depth, holds the position of a node. Unlike a
+    /// link, that does not make the two load together.
+    pub numbered: bool,
+    /// What it replaces from afar.
+    pub stands_for: Vec<Target>,
+    pub volume: Option<Box<Volume>>,
+    /// Its bounds in the scene's space, where the source gives them so.
+    pub scene_bounds: Option<Aabb>,
+}
+
+/// Where nodes disagree about one level, the later of these wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Load {
+    Manual,
+    Range,
+    Always,
+}
+
+/// A property that refers to other nodes.
+#[derive(Clone)]
+pub(crate) struct Link {
+    /// With none, the nodes only load together.
+    pub property: Option<String>,
+    pub targets: Vec<Target>,
+    /// Otherwise the property is its one target.
+    pub is_list: bool,
+}
+
+#[derive(Clone)]
+pub(crate) enum Target {
+    /// A position in the scene's nodes.
+    Node(usize),
+    /// An explicit id, or a node's name.
+    Name(String),
+}
+
+/// What makes a node a volume.
+#[derive(Clone, Default)]
+pub(crate) struct Volume {
+    /// Names of levels, or of nodes in them. With none, it serves the level that it is in.
+    pub levels: Vec<String>,
+    pub is_sphere: bool,
+    pub preloads: bool,
+    pub blocking: bool,
+    pub disabled: bool,
 }
 
 impl Traits {
-    /// `mistyped` is told each key whose value cannot have its meaning, and what it should be.
-    pub fn new(properties: Properties, role: Role, mistyped: impl FnMut(&str, &str)) -> Self {
-        let mut reader = Reader { properties: &properties, mistyped };
-        let class = match role {
-            Role::Plain => None,
-            Role::Camera => Some("camera".to_owned()),
-            Role::Light | Role::Sun => Some("light".to_owned()),
-        };
-        Self {
-            role,
-            key: reader.read("id", "text or a whole number", key).filter(|key| !key.is_empty()),
-            class: reader.read("class", "text", text).filter(|class| !class.is_empty()).or(class),
-            tags: reader.read("tags", "text or a list of texts", tags).unwrap_or_default(),
-            mobile: reader.flag("mobile").unwrap_or(false),
-            physics: reader.flag("physics").unwrap_or(false),
-            replicates: reader.flag("replicates").unwrap_or(false),
-            manager: reader.flag("manager").unwrap_or(false),
-            always_loaded: reader.flag("always_loaded"),
-            keep_together: reader.flag("keep_together"),
-            properties,
-        }
+    pub(super) fn is_start(&self) -> bool {
+        self.class.as_deref() == Some(PLAYER_START)
     }
 
     /// For a node that is instanced: what it keeps as a group, and what each instance gets.
@@ -64,60 +107,16 @@ impl Traits {
             .and_then(|_| each.properties.remove_entry("id"))
             .into_iter()
             .collect();
-        let keep_together = self.keep_together.or(Some(false));
-        (Self { key: self.key.clone(), keep_together, properties, ..Self::default() }, each)
+        let group = Self {
+            key: self.key.clone(),
+            keep_together: self.keep_together.or(Some(false)),
+            level: each.level.take(),
+            load: self.load,
+            always_loaded: self.level.as_ref().and_then(|_| each.always_loaded.take()),
+            range: self.range,
+            properties,
+            ..Self::default()
+        };
+        (group, each)
     }
-}
-
-struct Reader<'a, F> {
-    properties: &'a Properties,
-    mistyped: F,
-}
-
-impl<F: FnMut(&str, &str)> Reader<'_, F> {
-    fn read<T>(
-        &mut self,
-        key: &str,
-        expected: &str,
-        convert: fn(&Value) -> Option<T>,
-    ) -> Option<T> {
-        let converted = convert(self.properties.get(key).filter(|value| **value != Value::Null)?);
-        if converted.is_none() {
-            (self.mistyped)(key, expected);
-        }
-        converted
-    }
-
-    /// Some editors have only numbers or text for custom properties.
-    fn flag(&mut self, name: &str) -> Option<bool> {
-        self.read(name, "true or false", |value| match value {
-            Value::Bool(flag) => Some(*flag),
-            other => match key(other)?.trim().to_ascii_lowercase().as_str() {
-                "1" | "true" | "yes" => Some(true),
-                "0" | "false" | "no" => Some(false),
-                _ => None,
-            },
-        })
-    }
-}
-
-fn text(value: &Value) -> Option<String> {
-    value.as_ref().as_str().map(str::to_owned)
-}
-
-fn key(value: &Value) -> Option<String> {
-    match value {
-        Value::Int(whole) => Some(whole.to_string()),
-        Value::Float(number) if number.fract() == 0.0 => Some(number.to_string()),
-        other => text(other),
-    }
-}
-
-fn tags(value: &Value) -> Option<Vec<String>> {
-    let mut tags: Vec<String> = match value {
-        Value::List(items) => items.iter().map(text).collect::<Option<_>>()?,
-        other => text(other)?.split(',').map(|tag| tag.trim().to_owned()).collect(),
-    };
-    tags.retain(|tag| !tag.is_empty());
-    Some(tags)
 }

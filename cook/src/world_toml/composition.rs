@@ -11,7 +11,8 @@ use super::levels::{Draft, Levels};
 use super::schema::{self, Composition, DistanceLayer, Text};
 use super::{Names, Reader};
 use crate::error::Result;
-use crate::files::{self, extension_of, folder_of};
+use crate::files::{self, folder_of};
+use crate::input;
 use crate::plan::Source;
 use crate::scene::IdScope;
 use crate::text::folded;
@@ -27,7 +28,7 @@ struct Tile<'a> {
     table: &'a schema::Tile,
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     pub(super) fn composition(
         &mut self,
         table: &Spanned<Composition>,
@@ -98,7 +99,7 @@ impl Reader<'_> {
             if self.missing.len() > missing {
                 return Ok(Default::default());
             }
-            list_scenes(&folder, &mut scenes)
+            scenes = input::scenes_in(self.job, &folder)
                 .map_err(|error| self.locate(span.clone(), error.of_reference()))?;
         }
 
@@ -294,19 +295,6 @@ impl Reader<'_> {
         }
         Ok(())
     }
-}
-
-/// Hidden entries and links to folders are passed over.
-fn list_scenes(folder: &Path, scenes: &mut Vec<PathBuf>) -> Result<()> {
-    for name in files::names_in(folder)?.into_iter().filter(|name| !name.starts_with('.')) {
-        let path = folder.join(name);
-        if path.is_dir() && !path.is_symlink() {
-            list_scenes(&path, scenes)?;
-        } else if matches!(extension_of(&path).as_str(), "gltf" | "glb") {
-            scenes.push(path);
-        }
-    }
-    Ok(())
 }
 
 /// `hill_lod2` is the second reduced file of `hill`.

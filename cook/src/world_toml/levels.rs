@@ -40,7 +40,7 @@ impl Levels {
     }
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     pub(super) fn level(
         &mut self,
         table: &Spanned<schema::Level>,
@@ -152,7 +152,8 @@ impl Reader<'_> {
                 def = def.stands_in_for(&names.list[level]);
                 stands_for.push(level);
             }
-            plans.push(LevelPlan { def, sources: draft.sources, stands_for });
+            let (sources, follows_volumes) = (draft.sources, draft.follows_volumes);
+            plans.push(LevelPlan { def, sources, stands_for, follows_volumes });
         }
         Ok(plans)
     }

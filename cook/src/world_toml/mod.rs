@@ -17,7 +17,8 @@ use toml::Spanned;
 use self::levels::Levels;
 use self::schema::{Rotation, Scale, Text, Vector};
 use crate::error::{CookError, CookErrorKind, Result};
-use crate::files::{self, Finder, folder_of};
+use crate::files::{self, folder_of};
+use crate::job::Job;
 use crate::plan::{MapPlan, Plan, Source};
 use crate::scene::IdScope;
 use crate::text::{self, folded, suggestion};
@@ -27,26 +28,26 @@ const NAME_BYTES: usize = 255;
 
 type Span = Range<usize>;
 
-pub(crate) fn read(finder: &mut Finder, path: &Path) -> Result<Plan> {
+pub(crate) fn read(job: &mut Job, path: &Path) -> Result<Plan> {
     let bytes = files::read(path, u64::MAX, |_| Ok(()))?;
     let text = text::decode(&bytes).map_err(|error| error.in_file(path))?;
     // TOML knows LF and CRLF, but not a bare CR.
     let text = text.trim_end_matches('\x1a').replace("\r\n", "\n").replace('\r', "\n");
-    let mut reader = Reader { path, text: &text, finder, missing: Vec::new() };
+    let mut reader = Reader { path, text: &text, job, missing: Vec::new() };
     let world = toml::from_str(&text).map_err(|error| reader.explain(&error))?;
     let plan = reader.world(&world)?;
     reader.missing.into_iter().reduce(|all, next| all.and(&next)).map_or(Ok(plan), Err)
 }
 
-struct Reader<'a> {
+struct Reader<'a, 'b> {
     path: &'a Path,
     text: &'a str,
-    finder: &'a mut Finder,
+    job: &'a mut Job<'b>,
     /// Files that are not there, to be listed together.
     missing: Vec<CookError>,
 }
 
-impl Reader<'_> {
+impl Reader<'_, '_> {
     fn locate(&self, span: Span, error: CookError) -> CookError {
         error.in_file(self.path).at_line(text::line_at(self.text.as_bytes(), span.start))
     }
@@ -102,7 +103,7 @@ impl Reader<'_> {
             let (name, source) = self.scene(template)?;
             templates.add(self, "template", &name)?;
             plan.templates
-                .push((name.into_inner(), Source { scope: IdScope::default(), ..source }));
+                .push((name.into_inner(), vec![Source { scope: IdScope::default(), ..source }]));
         }
         Ok(plan)
     }
@@ -120,12 +121,12 @@ impl Reader<'_> {
                 schema::LayerState::Loaded => LayerState::Loaded,
                 schema::LayerState::Active => LayerState::Active,
             };
-            plan.def = plan.def.layer(name.get_ref(), state);
+            plan.layers.push((name.to_string(), state));
         }
         if let Some(file) = &map.persistent {
             let scope = IdScope { root: Some("persistent".to_owned()), key_prefix: String::new() };
             plan.persistent =
-                Some(Source { path: self.file(file)?, transform: Transform::IDENTITY, scope });
+                vec![Source { path: self.file(file)?, transform: Transform::IDENTITY, scope }];
         }
 
         let mut levels = Levels::default();
@@ -153,8 +154,9 @@ impl Reader<'_> {
 
         let (mut volumes, mut served) = (Names::default(), FxHashSet::default());
         for volume in &map.volumes.0 {
-            plan.def =
-                plan.def.volume(self.volume(volume, &mut volumes, &levels.names, &mut served)?);
+            let def =
+                self.volume(volume, &mut volumes, &levels.names, &mut served, &mut plan.served)?;
+            plan.def = plan.def.volume(def);
         }
         plan.levels = self.link(levels, &served)?;
         Ok(plan)
@@ -186,7 +188,7 @@ impl Reader<'_> {
 
     /// A file that is missing is noted, and reading goes on.
     fn file_in(&mut self, folder: &Path, reference: &Text) -> Result<PathBuf> {
-        let found = self.finder.find(folder, reference.get_ref());
+        let found = self.job.finder.find(folder, reference.get_ref());
         if let Some(path) = found.map_err(|error| self.locate(reference.span(), error))? {
             return Ok(path);
         }

@@ -5,16 +5,17 @@ use toml::Spanned;
 
 use super::schema::{self, Cuboid, Sphere};
 use super::{Names, Reader};
-use crate::error::Result;
+use crate::error::{CookError, Result};
 
-impl Reader<'_> {
-    /// The levels that it serves are added to `served`.
+impl Reader<'_, '_> {
+    /// The levels that it serves are added to `served`, or to `unknown` for a scene to make.
     pub(super) fn volume(
         &self,
         table: &Spanned<schema::Volume>,
         volumes: &mut Names,
         levels: &Names,
         served: &mut FxHashSet<usize>,
+        unknown: &mut Vec<(String, CookError)>,
     ) -> Result<VolumeDef> {
         let volume = table.get_ref();
         let name = self.need(&volume.name, table, "a volume needs a `name`")?;
@@ -29,9 +30,11 @@ impl Reader<'_> {
             return Err(self.fail(table.span(), "a volume needs the `levels` that it serves"));
         }
         for name in &volume.levels.0 {
-            let level = levels.position(self, "level", name)?;
-            def = def.serves(&levels.list[level]);
-            served.insert(level);
+            match levels.position(self, "level", name) {
+                Ok(level) => _ = served.insert(level),
+                Err(error) => unknown.push((name.to_string(), error)),
+            }
+            def = def.serves(name.get_ref());
         }
         Ok(def)
     }

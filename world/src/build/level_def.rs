@@ -1,4 +1,4 @@
-use farfield_streaming::{Aabb, Rule};
+use farfield_streaming::{Aabb, Cell, Rule};
 
 use crate::data::{ActorDef, Settings};
 use crate::format::{FormatError, LevelData, LevelEncoder, WorldLimits};
@@ -20,6 +20,7 @@ pub struct LevelDef {
     /// Sorted, each once.
     pub(crate) layers: Vec<String>,
     pub(crate) stands_for: Vec<String>,
+    pub(crate) cell: Option<Cell>,
 }
 
 impl LevelDef {
@@ -34,12 +35,33 @@ impl LevelDef {
             rule: Rule::distance(),
             layers: Vec::new(),
             stands_for: Vec::new(),
+            cell: None,
         }
     }
 
     /// Its name.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Its actors so far.
+    pub fn actor_defs(&self) -> &[ActorDef] {
+        &self.actors
+    }
+
+    /// The cell that the [`Partitioner`](super::Partitioner) made it for; `None` for other levels.
+    pub fn cell(&self) -> Option<Cell> {
+        self.cell
+    }
+
+    /// Its range in metres, if it has one of its own.
+    pub fn own_range(&self) -> Option<f64> {
+        self.rule.range()
+    }
+
+    /// Its data layers, sorted.
+    pub fn layer_names(&self) -> &[String] {
+        &self.layers
     }
 
     /// Adds an actor. Roots, and siblings, spawn in the order added.

@@ -32,6 +32,12 @@ impl MapDef {
         &self.name
     }
 
+    /// Its levels so far, the persistent one first. After partitioning, they tell what to make
+    /// stand-ins for.
+    pub fn level_defs(&self) -> &[LevelDef] {
+        &self.levels
+    }
+
     /// Replaces the persistent level, keeping the map's settings unless `level` has its own.
     ///
     /// It is always loaded, whatever its rule, and can take no part in layers or stand-ins.

@@ -16,7 +16,8 @@ use crate::format::{Forest, FormatError, WorldLimits, names};
 /// 1. the level that the root [names](ActorDef::level), which is added if the map lacks it;
 /// 2. if it is [always loaded](ActorDef::always_loaded) or a [manager](ActorDef::manager), the
 ///    persistent level, or with data layers an always-loaded level in them;
-/// 3. the cell that its bounds belong to, where each [range](ActorDef::range) and set of
+/// 3. the cell that its bounds, or its [anchor](ActorDef::anchor), belong to,
+///    where each [range](ActorDef::range) and set of
 ///    [layers](ActorDef::layer) has a level of its own.
 ///
 /// Cells are added so that neighbours in space are neighbours in the file. The same input gives the
@@ -74,7 +75,8 @@ impl Partitioner {
             let placement = placement.map_or(&unplaced, Box::as_ref);
             let cell = || {
                 let point = Aabb::point(forest.world(members[0]).translation());
-                grid.cell_of(&forest.extent(&actors, members).unwrap_or(point))
+                let extent = placement.anchor.or_else(|| forest.extent(&actors, members));
+                grid.cell_of(&extent.unwrap_or(point))
             };
             plan.place(tree, root, placement, cell).map_err(|why| FormatError::about(root, why))?;
         }
@@ -137,6 +139,9 @@ impl<'a> Plan<'a> {
         if let Some(range) = placement.range.filter(|range| !range.is_finite() || *range < 0.0) {
             return Err(format!("its range must be finite and not negative, not {range}"));
         }
+        if placement.anchor.is_some_and(|anchor| !anchor.is_valid()) {
+            return Err("its anchor is not finite, or is inside out".to_owned());
+        }
         let always = placement.always_loaded || root.flags.is_manager();
         let home = if let Some(name) = &placement.level {
             Home::Level(self.named_level(name, placement)?)
@@ -195,6 +200,7 @@ impl<'a> Plan<'a> {
                 variant += usize::from(group.range_bits.is_some() || !group.layers.is_empty());
                 let mut level = LevelDef::new(self.free_name(group.cell, variant));
                 level.layers.clone_from(&group.layers);
+                level.cell = group.cell;
                 level_of[*index] = self.levels.len();
                 self.levels.push(match (group.cell, group.range_bits) {
                     (None, _) => level.always_loaded(),

@@ -32,6 +32,7 @@ pub(crate) struct Placement {
     /// Sorted, each once.
     pub layers: Vec<String>,
     pub level: Option<String>,
+    pub anchor: Option<Aabb>,
 }
 
 impl ActorDef {
@@ -162,6 +163,13 @@ impl ActorDef {
     /// For the partitioner, on a root: puts it in the level of this name instead of a cell.
     pub fn level(mut self, name: impl Into<String>) -> Self {
         self.placement.get_or_insert_default().level = Some(name.into());
+        self
+    }
+
+    /// For the partitioner, on a root: chooses its cell as if its tree had these bounds. Roots with
+    /// the same anchor, range and layers share a level, and so load together.
+    pub fn anchor(mut self, bounds: Aabb) -> Self {
+        self.placement.get_or_insert_default().anchor = Some(bounds);
         self
     }
 

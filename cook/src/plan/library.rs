@@ -1,0 +1,60 @@
+//! The source files of a cook, each imported once.
+
+use std::collections::hash_map::Entry;
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use super::Source;
+use crate::error::{CookError, CookErrorKind, Result};
+use crate::input;
+use crate::job::Job;
+use crate::scene::{Placed, Placement, Scene};
+
+/// Each source file by its canonical path, with the number of uses that it has left.
+pub(super) struct Library(FxHashMap<PathBuf, (Option<Scene>, usize)>);
+
+impl Library {
+    /// It goes on past a scene with missing files, to list those of all the scenes.
+    pub fn import<'a>(job: &mut Job, sources: impl Iterator<Item = &'a Source>) -> Result<Self> {
+        let (mut scenes, mut missing) = (FxHashMap::default(), Vec::new());
+        for source in sources {
+            let (_, uses) = match scenes.entry(job.source(&source.path)?) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => match input::scene(job, &source.path) {
+                    Ok(scene) => entry.insert((Some(scene), 0)),
+                    Err(error) if error.kind() == CookErrorKind::Missing => {
+                        missing.push(error);
+                        entry.insert((None, 0))
+                    }
+                    Err(error) => return Err(error),
+                },
+            };
+            *uses += 1;
+        }
+        missing.into_iter().reduce(|all, next| all.and(&next)).map_or(Ok(Self(scenes)), Err)
+    }
+
+    pub fn scene(&self, job: &mut Job, path: &Path) -> Result<&Scene> {
+        let scene = self.0.get(&job.source(path)?).and_then(|(scene, _)| scene.as_ref());
+        scene.ok_or_else(|| CookError::invalid("it was moved during the cook").in_file(path))
+    }
+
+    /// A scene is forgotten after its last use.
+    pub fn place(
+        &mut self,
+        job: &mut Job,
+        path: &Path,
+        placement: &Placement,
+        placed: &mut Placed,
+    ) -> Result<()> {
+        self.scene(job, path)?.place(job, placement, placed)?;
+        if let Entry::Occupied(mut entry) = self.0.entry(job.source(path)?) {
+            entry.get_mut().1 -= 1;
+            if entry.get().1 == 0 {
+                entry.remove();
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,166 @@
+//! What to cook, whoever described it: maps and templates, and the source files placed in each.
+
+mod layout;
+mod library;
+mod map;
+mod named;
+mod together;
+
+use std::path::{Path, PathBuf};
+
+use farfield_streaming::{Grid, LayerState};
+use farfield_world::build::{LevelDef, MapDef};
+use farfield_world::{Settings, Transform};
+use rustc_hash::FxHashMap;
+
+#[allow(unused_imports)]
+pub(crate) use self::layout::{CellLevel, Layout};
+use self::library::Library;
+use crate::error::{CookError, Result};
+use crate::job::Job;
+use crate::scene::{Destination, IdScope, Placed, Placement};
+use crate::text::folded;
+use crate::{files, input, store};
+
+/// In metres, where nothing says otherwise.
+const CELL_SIZE: f64 = 128.0;
+
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub maps: Vec<MapPlan>,
+    pub templates: Vec<(String, Vec<Source>)>,
+}
+
+/// One use of a source file, or of a folder of them.
+pub(crate) struct Source {
+    pub path: PathBuf,
+    pub transform: Transform,
+    pub scope: IdScope,
+}
+
+pub(crate) struct MapPlan {
+    /// With its volumes, and any actors that come from no file.
+    pub def: MapDef,
+    pub settings: Settings,
+    pub default_range: Option<f64>,
+    pub cell_size: Option<f64>,
+    pub layers: Vec<(String, LayerState)>,
+    pub persistent: Vec<Source>,
+    /// To be partitioned.
+    pub scenes: Vec<Source>,
+    pub levels: Vec<LevelPlan>,
+    /// Levels that its volumes serve and that only a scene can make, each with the error if none
+    /// does.
+    pub served: Vec<(String, CookError)>,
+}
+
+pub(crate) struct LevelPlan {
+    /// With its rule.
+    pub def: LevelDef,
+    pub sources: Vec<Source>,
+    /// Positions in the map's list of levels. They form no cycle.
+    pub stands_for: Vec<usize>,
+    /// It states no rule, so it is left to its volumes if it has any.
+    pub follows_volumes: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Cooked {
+    pub maps: Vec<MapDef>,
+    pub templates: Vec<LevelDef>,
+}
+
+impl MapPlan {
+    pub fn new(name: &str) -> Self {
+        Self {
+            def: MapDef::new(name),
+            settings: Settings::default(),
+            default_range: None,
+            cell_size: None,
+            layers: Vec::new(),
+            persistent: Vec::new(),
+            scenes: Vec::new(),
+            levels: Vec::new(),
+            served: Vec::new(),
+        }
+    }
+}
+
+impl Plan {
+    /// One map that is all partitioned.
+    pub fn of_scene(name: &str, path: &Path) -> Self {
+        let name = store::clean(name);
+        let mut map = MapPlan::new(if name.is_empty() { "map" } else { &name });
+        map.scenes.push(Source {
+            path: path.to_owned(),
+            transform: Transform::IDENTITY,
+            scope: IdScope::default(),
+        });
+        Self { maps: vec![map], templates: Vec::new() }
+    }
+
+    pub fn cook(mut self, job: &mut Job) -> Result<Cooked> {
+        for sources in self.lists() {
+            for source in std::mem::take(sources) {
+                source.unfold(job, sources)?;
+            }
+        }
+        let mut library = Library::import(job, self.lists().flat_map(|sources| &*sources))?;
+        let mut cooked = Cooked::default();
+        for map in self.maps {
+            cooked.maps.push(map.cook(job, &mut library)?);
+        }
+        let grid =
+            Grid::new(job.options.cell_size.unwrap_or(CELL_SIZE)).map_err(CookError::invalid)?;
+        for (name, sources) in self.templates {
+            let mut placed = Placed::default();
+            for source in &sources {
+                let placement = source.placement(Destination::Template, grid);
+                library.place(job, &source.path, &placement, &mut placed)?;
+            }
+            cooked.templates.push(LevelDef::new(name).actors(placed.actors));
+        }
+        Ok(cooked)
+    }
+
+    fn lists(&mut self) -> impl Iterator<Item = &mut Vec<Source>> {
+        let of_maps = self.maps.iter_mut().flat_map(|map| {
+            let of_levels = map.levels.iter_mut().map(|level| &mut level.sources);
+            [&mut map.persistent, &mut map.scenes].into_iter().chain(of_levels)
+        });
+        of_maps.chain(self.templates.iter_mut().map(|(_, sources)| sources))
+    }
+}
+
+impl Source {
+    /// Adds it to `files` in metres: itself, or if it is a folder each scene in it.
+    fn unfold(mut self, job: &mut Job, files: &mut Vec<Self>) -> Result<()> {
+        self.transform = self.transform * job.options.scene.to_metres();
+        if !self.path.is_dir() {
+            files.push(self);
+            return Ok(());
+        }
+        let refuse = |message: String| Err(CookError::invalid(message).in_file(&self.path));
+        let mut seen = FxHashMap::default();
+        for path in input::scenes_in(job, &self.path)? {
+            // Without its extension, so that ids survive exporting as GLB instead.
+            let name = files::label(&self.path, &path.with_extension(""));
+            if let Some(other) = seen.insert(folded(&name), path.clone()) {
+                let (a, b) = (other.display(), path.display());
+                return refuse(format!("{a} and {b} would be the same scene; keep one of them"));
+            }
+            let root = self.scope.root.as_ref().map(|root| format!("{root}\n{name}"));
+            let scope = IdScope { root: root.or(Some(name)), ..self.scope.clone() };
+            files.push(Self { path, transform: self.transform, scope });
+        }
+        if seen.is_empty() {
+            let others = "name a Tiled map, a Tiled world or a manifest by its file";
+            return refuse(format!("the folder has no .gltf or .glb file; {others}"));
+        }
+        Ok(())
+    }
+
+    fn placement<'a>(&'a self, destination: Destination<'a>, grid: Grid) -> Placement<'a> {
+        Placement { transform: self.transform, scope: &self.scope, destination, grid }
+    }
+}
