@@ -9,6 +9,7 @@
 #![forbid(unsafe_code)]
 
 mod actors;
+pub mod budget;
 pub mod build;
 mod change;
 #[cfg(feature = "check")]

@@ -3,6 +3,7 @@
 mod actors;
 mod added_levels;
 mod assets;
+mod budget;
 mod checker;
 mod detail;
 mod files;

@@ -106,6 +106,11 @@ impl<'a> LevelInfo<'a> {
         self.map.streamer.range(self.id)
     }
 
+    /// Its range with the hysteresis: how far a viewer can go before it leaves.
+    pub fn leaving_range(&self) -> Option<f64> {
+        self.map.streamer.leaving_range(self.id)
+    }
+
     /// 0 is full; a stand-in has one more than the coarsest level that it stands for.
     pub fn detail(&self) -> u8 {
         self.map.data.detail(self.id)

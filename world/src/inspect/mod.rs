@@ -33,7 +33,7 @@ use crate::format::{
 /// Why something could not be inspected. The message names the file, the package and the cause.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct InspectError(String);
+pub struct InspectError(pub(crate) String);
 
 impl From<farfield_loader::Error> for InspectError {
     fn from(error: farfield_loader::Error) -> Self {
@@ -46,18 +46,26 @@ impl From<farfield_loader::Error> for InspectError {
 pub struct Inspector<'a> {
     archive: &'a Archive,
     limits: WorldLimits,
+    config: Config,
 }
 
 impl<'a> Inspector<'a> {
     /// With the default limits.
     pub fn new(archive: &'a Archive) -> Self {
-        Self { archive, limits: WorldLimits::default() }
+        Self { archive, limits: WorldLimits::default(), config: Config::default() }
     }
 
     /// Replaces the limits.
     #[must_use]
     pub fn limits(mut self, limits: WorldLimits) -> Self {
         self.limits = limits;
+        self
+    }
+
+    /// The game's streaming settings, if not the defaults. They bear on leaving ranges.
+    #[must_use]
+    pub fn streaming(mut self, config: Config) -> Self {
+        self.config = config;
         self
     }
 
@@ -74,7 +82,7 @@ impl<'a> Inspector<'a> {
     /// Reads a map, but none of its levels.
     pub fn map(&self, name: &str) -> Result<MapInfo, InspectError> {
         self.read(&format::map_package(name), MAP_KIND, |bytes| {
-            let (data, streamer) = MapData::parse(&bytes, &self.limits, Config::default())?;
+            let (data, streamer) = MapData::parse(&bytes, &self.limits, self.config.clone())?;
             Ok(MapInfo { data, streamer })
         })
     }
