@@ -7,6 +7,7 @@ use crate::Cooker;
 use crate::error::{Result, ensure};
 use crate::files::{Finder, folder_of};
 use crate::scene::Extents;
+use crate::split::Cuts;
 use crate::store::{Asset, Store};
 use crate::texture::Usage;
 use crate::warnings::Warnings;
@@ -20,6 +21,7 @@ pub(crate) struct Job<'a> {
     pub finder: Finder,
     pub warnings: Warnings,
     pub extents: Extents,
+    pub cuts: Cuts,
     /// Image files already cooked, by canonical path.
     pub textures: FxHashMap<(PathBuf, Usage), Arc<Asset>>,
     /// The canonical path of the file that the cook will replace, if there is one.
@@ -35,6 +37,7 @@ impl<'a> Job<'a> {
             finder: Finder::default(),
             warnings: Warnings::default(),
             extents: Extents::default(),
+            cuts: Cuts::default(),
             textures: FxHashMap::default(),
             replaced: output.canonicalize().ok(),
         })

@@ -17,6 +17,8 @@ pub enum Stage {
     Meshes,
     /// Finding the bounds of what is placed.
     Bounds,
+    /// Building one tier of distant detail.
+    Proxies,
     /// Writing a map's levels and their assets.
     Writing,
 }
@@ -28,6 +30,7 @@ impl fmt::Display for Stage {
             Self::Textures => "textures",
             Self::Meshes => "meshes",
             Self::Bounds => "bounds",
+            Self::Proxies => "proxies",
             Self::Writing => "writing",
         })
     }

@@ -1,6 +1,7 @@
 //! The grid on which a world is cut into levels.
 
 use std::cmp::Ordering;
+use std::fmt;
 
 use crate::{Aabb, Error};
 
@@ -79,6 +80,18 @@ impl Cell {
     /// the layers of one column sort together.
     fn corner(&self) -> [u128; 3] {
         [self.z(), self.x(), self.y()].map(|c| (i128::from(c) << self.tier) as u128 ^ 1 << 127)
+    }
+}
+
+/// `3_-2` for X and Z; then `y1` for a height and `t2` for a tier, where those are not zero.
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}_{}", self.x(), self.z())?;
+        let marks = [('y', self.y()), ('t', self.tier.into())];
+        marks
+            .iter()
+            .filter(|it| it.1 != 0)
+            .try_for_each(|(mark, number)| write!(f, "{mark}{number}"))
     }
 }
 

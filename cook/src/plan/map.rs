@@ -1,7 +1,7 @@
 //! One map: its sources are placed, their objects find their levels, and the rest is partitioned.
 
 use farfield_streaming::{Aabb, Grid};
-use farfield_world::build::{LevelDef, MapDef, Partitioner};
+use farfield_world::build::{MapDef, Partitioner};
 use farfield_world::{ActorDef, ActorId};
 
 use super::{Layout, LevelPlan, Library, MapPlan, Source, named, together};
@@ -39,7 +39,7 @@ impl MapPlan {
         let partitioner =
             Partitioner::new().cell_size(grid.cell_size()).limits(job.options.limits.for_world());
         let map = partitioner.partition(map, actors).map_err(CookError::invalid)?;
-        let proxies: Vec<LevelDef> = proxy::add_tiers(job, &Layout::of(&map, grid, range, drawn))?;
+        let proxies = proxy::add_tiers(job, &Layout::of(&map, grid, range, drawn), self.detail)?;
         Ok(map.levels(proxies))
     }
 

@@ -18,6 +18,7 @@ pub(crate) use self::layout::{CellLevel, Layout};
 use self::library::Library;
 use crate::error::{CookError, Result};
 use crate::job::Job;
+use crate::options::DetailOptions;
 use crate::scene::{Destination, IdScope, Placed, Placement};
 use crate::text::folded;
 use crate::{files, input, store};
@@ -44,6 +45,7 @@ pub(crate) struct MapPlan {
     pub settings: Settings,
     pub default_range: Option<f64>,
     pub cell_size: Option<f64>,
+    pub detail: DetailOptions,
     pub layers: Vec<(String, LayerState)>,
     pub persistent: Vec<Source>,
     /// To be partitioned.
@@ -77,6 +79,7 @@ impl MapPlan {
             settings: Settings::default(),
             default_range: None,
             cell_size: None,
+            detail: DetailOptions::default(),
             layers: Vec::new(),
             persistent: Vec::new(),
             scenes: Vec::new(),

@@ -98,6 +98,10 @@ fn average(texels: &[([u8; 4], f32)], usage: Usage) -> [u8; 4] {
     [red, green, blue, byte(alpha)]
 }
 
+pub(crate) fn to_linear(srgb: u8) -> f32 {
+    SRGB.linear[usize::from(srgb)]
+}
+
 struct Srgb {
     linear: [f32; 256],
     /// The linear value halfway, in sRGB, between each code and the next.

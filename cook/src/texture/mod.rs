@@ -8,6 +8,7 @@ use std::io::Cursor;
 use farfield_content::{Ktx2, Texture, TextureFormat};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
 
+pub(crate) use self::mips::to_linear;
 use crate::error::{CookError, Result, ensure};
 use crate::guard::guarded;
 use crate::{CookLimits, TextureCompression};
@@ -99,7 +100,6 @@ pub(crate) fn pass_through<'a>(
 }
 
 /// One mip of a cooked texture, decoded.
-#[allow(dead_code)]
 pub(crate) struct Texels {
     pub width: u32,
     pub height: u32,
@@ -108,7 +108,6 @@ pub(crate) struct Texels {
 
 /// The largest mip of a payload with no side over `max_side`, else its smallest. `None` for KTX2,
 /// which the cooker cannot decode.
-#[allow(dead_code)]
 pub(crate) fn texels(payload: &[u8], max_side: u32) -> Result<Option<Texels>> {
     let texture = Texture::parse(payload).map_err(CookError::invalid)?;
     let mip = texture.mips().find(|mip| mip.width().max(mip.height()) <= max_side);

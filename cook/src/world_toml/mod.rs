@@ -111,6 +111,9 @@ impl Reader<'_, '_> {
     fn map(&mut self, name: &str, map: &schema::Map) -> Result<MapPlan> {
         let mut plan = MapPlan::new(name);
         plan.cell_size = map.cell_size.map(|size| size.0);
+        plan.detail.proxies = map.proxies;
+        plan.detail.horizon = map.horizon.map(|horizon| horizon.0);
+        plan.detail.proxy_error = map.proxy_error.map(|error| error.0);
         plan.settings = settings(&map.settings);
         plan.default_range = map.settings.default_range.map(|range| range.0);
         let mut layers = Names::default();

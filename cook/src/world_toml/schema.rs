@@ -7,6 +7,9 @@ use std::marker::PhantomData;
 use serde::{Deserialize, Deserializer, de};
 use toml::Spanned;
 
+use crate::CookError;
+use crate::options::DetailOptions;
+
 pub type Text = Spanned<String>;
 pub type Vector = Exactly<3>;
 
@@ -41,6 +44,20 @@ impl TryFrom<Finite> for Length {
         } else {
             Err(format!("expected a number above 0, not {number}"))
         }
+    }
+}
+
+/// In metres per kilometre.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct ProxyError(pub f64);
+
+impl TryFrom<f64> for ProxyError {
+    type Error = CookError;
+
+    fn try_from(error: f64) -> Result<Self, CookError> {
+        let options = DetailOptions { proxy_error: Some(error), ..DetailOptions::default() };
+        options.check().map(|()| Self(error))
     }
 }
 
@@ -173,6 +190,9 @@ tables! {
         pub name: Option<Text>,
         pub persistent: Option<Text>,
         pub cell_size: Option<Length>,
+        pub proxies: Option<bool>,
+        pub proxy_error: Option<ProxyError>,
+        pub horizon: Option<Length>,
         pub settings: Settings,
         pub layers: BTreeMap<Text, LayerState>,
         pub scenes: List<Spanned<Scene>>,

@@ -218,12 +218,9 @@ impl<'a> Plan<'a> {
 
     /// `c3_-2` for X and Z; then `y1` for a height, `t2` for a tier and `.1` for a variant.
     fn free_name(&mut self, cell: Option<Cell>, variant: usize) -> String {
-        let mut name = cell.map_or("always".into(), |cell| format!("c{}_{}", cell.x(), cell.z()));
-        let (height, tier) = cell.map_or((0, 0), |cell| (cell.y(), cell.tier().into()));
-        for (mark, number) in [('y', height), ('t', tier), ('.', variant as i64)] {
-            if number != 0 {
-                write!(name, "{mark}{number}").expect("a string takes any text");
-            }
+        let mut name = cell.map_or("always".into(), |cell| format!("c{cell}"));
+        if variant != 0 {
+            write!(name, ".{variant}").expect("a string takes any text");
         }
         loop {
             if let Entry::Vacant(free) = self.by_name.entry(name.clone()) {
