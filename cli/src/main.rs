@@ -9,6 +9,8 @@ mod fly;
 mod inspect;
 mod output;
 mod pack;
+mod patch;
+mod patches;
 mod progress;
 mod records;
 mod summary;
@@ -49,6 +51,8 @@ enum Command {
     Cook(cook::Args),
     /// Pack a folder of any files into an archive, for the loader alone
     Pack(pack::Args),
+    /// Write what differs between two archives, to mount over the older
+    Patch(patch::Args),
     /// Show what is in an archive, and check it
     Inspect(inspect::Args),
     /// Stream a map with no engine, and measure it
@@ -62,6 +66,7 @@ fn main() -> ExitCode {
         Command::Demo(args) => demo::run(&args, console),
         Command::Cook(args) => cook::run(&args, console),
         Command::Pack(args) => pack::run(&args, console),
+        Command::Patch(args) => patch::run(&args, console),
         Command::Inspect(args) => inspect::run(&args, console),
         Command::Fly(args) => fly::run(&args, console),
     };

@@ -1,17 +1,17 @@
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use farfield_loader::{Archive, ArchiveWriter, BoxError, Codec, Kind};
-use farfield_world::build::{AssetDef, WorldWriter};
+use farfield_loader::{Archive, Codec};
 
+use crate::cache::Place;
 use crate::error::{CookError, Result, ensure};
-use crate::job::Job;
 use crate::options::{DetailOptions, SceneOptions, TextureOptions, TileOptions};
-use crate::plan::Cooked;
 use crate::progress::Reporter;
-use crate::survey::{self, WARNINGS_KIND, WARNINGS_PACKAGE};
-use crate::{ActorFacts, CookLimits, Progress, Stage, Summary};
+use crate::sources::Sources;
+use crate::{ActorFacts, CookLimits, CookReport, Progress, Summary, survey};
+
+const MAX_THREADS: usize = 1024;
 
 /// Turns a glTF or GLB scene, or a `world.toml`, into an archive.
 #[derive(Clone, Debug)]
@@ -19,8 +19,11 @@ use crate::{ActorFacts, CookLimits, Progress, Stage, Summary};
 pub struct Cooker {
     pub(crate) cell_size: Option<f64>,
     pub(crate) range: Option<f64>,
-    codec: Codec,
-    strict: bool,
+    pub(crate) codec: Codec,
+    pub(crate) strict: bool,
+    pub(crate) threads: usize,
+    pub(crate) cache: Place,
+    pub(crate) previous: Option<PathBuf>,
     pub(crate) limits: CookLimits,
     pub(crate) reporter: Reporter,
     pub(crate) scene: SceneOptions,
@@ -43,6 +46,9 @@ impl Cooker {
             range: None,
             codec: Codec::Lz4,
             strict: false,
+            threads: 0,
+            cache: Place::default(),
+            previous: None,
             limits: CookLimits::default(),
             reporter: Reporter::default(),
             scene: SceneOptions::default(),
@@ -76,6 +82,33 @@ impl Cooker {
         self
     }
 
+    /// Cooks on this many threads of its own. With 0, the default, it uses the current rayon pool,
+    /// which has a thread for each core. The archive is the same for any number.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = threads;
+        self
+    }
+
+    /// Keeps the cache in `folder`, and not in `.NAME.cache` beside the output. A cache holds one
+    /// world, so give each world its own.
+    pub fn cache(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.cache = Place::Folder(folder.into());
+        self
+    }
+
+    /// Neither reads nor leaves a cache. Assets wait in a temporary file beside the output.
+    pub fn no_cache(mut self) -> Self {
+        self.cache = Place::Nowhere;
+        self
+    }
+
+    /// Compares each cook with an earlier archive, to [report](CookReport::vanished) the actors that
+    /// are gone. It is read first, so it may be the output, which then need not exist yet.
+    pub fn previous(mut self, archive: impl Into<PathBuf>) -> Self {
+        self.previous = Some(archive.into());
+        self
+    }
+
     /// Replaces the default limits.
     pub fn limits(mut self, limits: CookLimits) -> Self {
         self.limits = limits;
@@ -91,10 +124,18 @@ impl Cooker {
     /// Cooks `input`, and replaces `output` once the new archive is whole; on an error it is left
     /// as it was.
     ///
-    /// It blocks, and works on the current rayon pool. The same input gives the same bytes for any
-    /// number of threads. Assets wait in a temporary file in the output's folder, which needs room
-    /// for them uncompressed.
+    /// It blocks. What an earlier cook of this output left in the cache is not made again; the same
+    /// input gives the same bytes either way.
     pub fn cook(&self, input: &Path, output: &Path) -> Result<Summary, CookError> {
+        self.cook_with_report(input, output).map(|report| report.summary)
+    }
+
+    /// As [`cook`](Self::cook), and tells what was done.
+    pub fn cook_with_report(&self, input: &Path, output: &Path) -> Result<CookReport, CookError> {
+        self.run(input, output, &Sources::default())
+    }
+
+    pub(crate) fn check(&self, output: &Path) -> Result<()> {
         for (what, metres) in [("cell size", self.cell_size), ("range", self.range)] {
             let metres = metres.unwrap_or(1.0);
             ensure!(
@@ -109,19 +150,12 @@ impl Cooker {
         if output.is_dir() {
             return Err(CookError::invalid("the output is a folder; name a file").in_file(output));
         }
-        let mut job = Job::new(self, input, output)?;
-        job.source(input)?;
-        let plan = crate::input::plan(&mut job, input)?;
-        let cooked = plan.cook(&mut job).map_err(|error| error.in_file(input))?;
-        if self.strict {
-            job.warnings.refuse_losses().map_err(|error| error.in_file(input))?;
-        }
-        self.write(job, cooked, output)
-            .map_err(|error| CookError::archive(error).in_file(input))?;
-
-        let archive = Archive::open_with_limits(output, self.limits.for_archive())
-            .map_err(CookError::archive)?;
-        self.survey(&archive, |_| Ok(()))
+        ensure!(
+            self.threads <= MAX_THREADS,
+            "{} threads is over the limit of {MAX_THREADS}",
+            self.threads
+        );
+        Ok(())
     }
 
     /// As [`survey`](crate::survey()), but within this cooker's limits.
@@ -131,37 +165,5 @@ impl Cooker {
         each_actor: impl FnMut(ActorFacts<'_>) -> io::Result<()>,
     ) -> Result<Summary, CookError> {
         survey::within(archive, self.limits.for_world(), each_actor)
-    }
-
-    fn write(&self, job: Job, cooked: Cooked, output: &Path) -> Result<(), BoxError> {
-        let mut archive = ArchiveWriter::create(output)?;
-        archive.set_codec(self.codec);
-        archive.set_limits(self.limits.for_archive());
-        let mut writer = WorldWriter::new(archive);
-        writer.set_limits(self.limits.for_world());
-        let reporter = self.reporter.clone();
-        writer.on_progress(move |done, total| reporter.report(Stage::Writing, done, total));
-
-        let mut assets = |name: &str| -> Result<AssetDef, BoxError> {
-            let asset = job.store.get(name).ok_or("no such asset was cooked")?;
-            let def = AssetDef::new(Kind::new(asset.kind), job.store.read(asset.blob)?);
-            Ok(asset
-                .dependencies
-                .iter()
-                .fold(def, |def, dependency| def.dependency(&dependency.name)))
-        };
-        for map in cooked.maps {
-            writer.add_map(map, &mut assets)?;
-        }
-        for template in cooked.templates {
-            writer.add_template(template, &mut assets)?;
-        }
-        let warnings = job.warnings.lines().join("\n");
-        if !warnings.is_empty() {
-            writer
-                .add_asset(WARNINGS_PACKAGE, AssetDef::new(WARNINGS_KIND, warnings.into_bytes()))?;
-        }
-        writer.finish()?;
-        Ok(())
     }
 }

@@ -4,9 +4,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::Cooker;
+use crate::cache::{Log, Payloads};
 use crate::error::{Result, ensure};
 use crate::files::{Finder, folder_of};
 use crate::scene::Extents;
+use crate::sources::Sources;
 use crate::split::Cuts;
 use crate::store::{Asset, Store};
 use crate::texture::Usage;
@@ -29,18 +31,26 @@ pub(crate) struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    pub fn new(options: &'a Cooker, input: &Path, output: &Path) -> Result<Self> {
-        Ok(Self {
+    pub fn new(
+        options: &'a Cooker,
+        input: &Path,
+        output: &Path,
+        log: Arc<Log>,
+        sources: &Sources,
+    ) -> Self {
+        let mut finder = Finder::default();
+        finder.sources = sources.clone();
+        Self {
             options,
             root: folder_of(input).to_owned(),
-            store: Store::beside(output)?,
-            finder: Finder::default(),
+            store: Store::new(Payloads::new(log, options.codec, output)),
+            finder,
             warnings: Warnings::default(),
             extents: Extents::default(),
             cuts: Cuts::default(),
             textures: FxHashMap::default(),
             replaced: output.canonicalize().ok(),
-        })
+        }
     }
 
     /// The canonical path of a source file or folder, which the output must not replace. A watch

@@ -1,39 +1,17 @@
 //! Cooked assets, between being made in any order and being written in the order that levels need
 //! them.
 
-use std::collections::hash_map::Entry;
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::ops::Deref;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use xxhash_rust::xxh3::xxh3_128;
 
-use crate::cache::Key;
-use crate::error::{CookError, CookErrorKind, Result};
-use crate::files::folder_of;
+pub(crate) use crate::cache::Blob;
+use crate::cache::Payloads;
 use crate::text::composed;
 
 /// Leaves room, within the archive's limit on names, for a folder and a suffix.
 const NAME_BYTES: usize = 512;
-
-/// Bytes in the store.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Blob {
-    pub hash: u128,
-    offset: u64,
-    length: usize,
-}
-
-impl Blob {
-    #[allow(dead_code)]
-    pub fn len(&self) -> usize {
-        self.length
-    }
-}
 
 #[derive(Debug)]
 pub(crate) struct Asset {
@@ -53,74 +31,24 @@ pub(crate) struct Draft {
     pub dependencies: Vec<Arc<Asset>>,
 }
 
-struct Spool {
-    file: File,
-    end: u64,
-    blobs: FxHashMap<u128, Blob>,
-}
-
-/// Payloads wait in a nameless file beside the output, so memory does not grow with them and no
-/// crash leaves litter.
+/// The names of assets, over their [`Payloads`].
 pub(crate) struct Store {
-    output: PathBuf,
-    spool: Mutex<Spool>,
+    payloads: Payloads,
     by_content: FxHashMap<u128, Arc<Asset>>,
     by_name: FxHashMap<String, Arc<Asset>>,
 }
 
+impl Deref for Store {
+    type Target = Payloads;
+
+    fn deref(&self) -> &Payloads {
+        &self.payloads
+    }
+}
+
 impl Store {
-    pub fn beside(output: &Path) -> Result<Self> {
-        let file =
-            tempfile::tempfile_in(folder_of(output)).map_err(|error| spool_error(output, error))?;
-        let spool = Mutex::new(Spool { file, end: 0, blobs: FxHashMap::default() });
-        Ok(Self {
-            output: output.to_owned(),
-            spool,
-            by_content: FxHashMap::default(),
-            by_name: FxHashMap::default(),
-        })
-    }
-
-    pub fn put(&self, bytes: &[u8]) -> Result<Blob> {
-        let hash = xxh3_128(bytes);
-        let Spool { file, end, blobs } =
-            &mut *self.spool.lock().unwrap_or_else(PoisonError::into_inner);
-        match blobs.entry(hash) {
-            Entry::Occupied(entry) => Ok(*entry.get()),
-            Entry::Vacant(entry) => {
-                let offset = *end;
-                let written =
-                    file.seek(SeekFrom::Start(offset)).and_then(|_| file.write_all(bytes));
-                written.map_err(|error| spool_error(&self.output, error))?;
-                *end += bytes.len() as u64;
-                Ok(*entry.insert(Blob { hash, offset, length: bytes.len() }))
-            }
-        }
-    }
-
-    pub fn read(&self, blob: Blob) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; blob.length];
-        let file = &mut self.spool.lock().unwrap_or_else(PoisonError::into_inner).file;
-        let read =
-            file.seek(SeekFrom::Start(blob.offset)).and_then(|_| file.read_exact(&mut bytes));
-        read.map_err(|error| spool_error(&self.output, error))?;
-        Ok(bytes)
-    }
-
-    /// The payload that `step` makes. It runs only if no result is known for `key`.
-    #[allow(dead_code)]
-    pub fn memo(&self, key: Key, step: impl FnOnce() -> Result<Vec<u8>>) -> Result<Blob> {
-        let (blobs, ()) = self.memo_with(key, || Ok((vec![self.put(&step()?)?], ())))?;
-        Ok(blobs[0])
-    }
-
-    /// As [`memo`](Self::memo), for a step that puts any number of payloads and tells some facts.
-    pub fn memo_with<T: Serialize + DeserializeOwned>(
-        &self,
-        _key: Key,
-        step: impl FnOnce() -> Result<(Vec<Blob>, T)>,
-    ) -> Result<(Vec<Blob>, T)> {
-        step()
+    pub fn new(payloads: Payloads) -> Self {
+        Self { payloads, by_content: FxHashMap::default(), by_name: FxHashMap::default() }
     }
 
     pub fn get(&self, name: &str) -> Option<&Asset> {
@@ -172,9 +100,4 @@ pub(crate) fn clean(name: &str) -> String {
     let parts: Vec<&str> =
         name.split('/').filter(|part| !matches!(*part, "" | "." | "..")).collect();
     parts.join("/")
-}
-
-fn spool_error(output: &Path, error: std::io::Error) -> CookError {
-    CookError::new(CookErrorKind::Io, format_args!("cannot write in its folder: {error}"))
-        .in_file(output)
 }

@@ -5,15 +5,19 @@ use std::io;
 use farfield_content::{MESH_KIND, MODEL_KIND, Mesh, Model};
 use farfield_loader::{Archive, Kind};
 use farfield_streaming::Aabb;
-use farfield_world::inspect::{ActorInfo, Inspector};
+use farfield_world::inspect::{ActorInfo, Inspector, LevelContents, LevelInfo};
 use farfield_world::{ActorId, Value, WorldLimits};
-use rustc_hash::FxHashMap;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{CookError, CookErrorKind, Result};
 
 /// The cooker's warnings, one a line. Absent if there were none.
 pub(crate) const WARNINGS_PACKAGE: &str = "cook/warnings";
 pub(crate) const WARNINGS_KIND: Kind = Kind::new(*b"NOTE");
+
+/// About how many actors are in memory at once.
+const BATCH_ACTORS: u64 = 1 << 15;
 
 /// The totals of an archive, over all its maps. Templates count only toward packages and bytes.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -128,8 +132,8 @@ impl<'a> ActorFacts<'a> {
     }
 }
 
-/// Sums up any archive: cooked, built by hand, or of plain files. It blocks, and holds one level at
-/// a time.
+/// Sums up any archive: cooked, built by hand, or of plain files. It blocks, and reads a few levels
+/// at a time on the current rayon pool. Of a patch on its own, it counts only packages and bytes.
 ///
 /// `each_actor` is called in the order of the file. An error from it ends the survey.
 pub fn survey(
@@ -156,38 +160,76 @@ pub(crate) fn within(
         }
     }
 
+    if archive.is_patch() {
+        return Ok(summary);
+    }
+
     let inspector = Inspector::new(archive).limits(limits);
     let mut counts = FxHashMap::<String, u64>::default();
     for map in inspector.maps().map_err(CookError::archive)? {
-        for level in inspector.map(&map).map_err(CookError::archive)?.levels() {
-            let contents = inspector.level(&level).map_err(CookError::archive)?;
-            for asset in contents.assets() {
-                if !counts.contains_key(asset) {
-                    counts.insert(asset.to_owned(), triangles_of(archive, asset)?);
+        let info = inspector.map(&map).map_err(CookError::archive)?;
+        let levels: Vec<_> = info.levels().collect();
+        for batch in batches(&levels) {
+            let contents = read_levels(archive, &inspector, batch, &mut counts)?;
+            for (level, contents) in batch.iter().zip(contents) {
+                summary.levels += 1;
+                for actor in contents.actors() {
+                    let triangles =
+                        actor.assets().map(|asset| counts[asset]).fold(0, u64::saturating_add);
+                    summary.actors += 1;
+                    if level.detail() == 0 {
+                        summary.triangles = summary.triangles.saturating_add(triangles);
+                        summary.bounds = summary
+                            .bounds
+                            .into_iter()
+                            .chain(actor.bounds())
+                            .reduce(|a, b| a.union(b));
+                    }
+                    let facts = ActorFacts {
+                        actor,
+                        map: &map,
+                        level: level.name(),
+                        detail: level.detail(),
+                        triangles,
+                    };
+                    each_actor(facts).map_err(|error| CookError::new(CookErrorKind::Io, error))?;
                 }
-            }
-            summary.levels += 1;
-            for actor in contents.actors() {
-                let triangles =
-                    actor.assets().map(|asset| counts[asset]).fold(0, u64::saturating_add);
-                summary.actors += 1;
-                if level.detail() == 0 {
-                    summary.triangles = summary.triangles.saturating_add(triangles);
-                    summary.bounds =
-                        summary.bounds.into_iter().chain(actor.bounds()).reduce(|a, b| a.union(b));
-                }
-                let facts = ActorFacts {
-                    actor,
-                    map: &map,
-                    level: level.name(),
-                    detail: level.detail(),
-                    triangles,
-                };
-                each_actor(facts).map_err(|error| CookError::new(CookErrorKind::Io, error))?;
             }
         }
     }
     Ok(summary)
+}
+
+fn batches<'a, 'b>(mut levels: &'a [LevelInfo<'b>]) -> impl Iterator<Item = &'a [LevelInfo<'b>]> {
+    std::iter::from_fn(move || {
+        let mut actors = 0;
+        let has_room = |level: &&LevelInfo| {
+            let before = actors;
+            actors += u64::from(level.actor_count()) + 16;
+            before < BATCH_ACTORS
+        };
+        let count = levels.iter().take_while(has_room).count();
+        levels.split_off(..count).filter(|batch| !batch.is_empty())
+    })
+}
+
+/// Also counts the triangles of each asset that they are the first to use.
+fn read_levels(
+    archive: &Archive,
+    inspector: &Inspector,
+    levels: &[LevelInfo],
+    counts: &mut FxHashMap<String, u64>,
+) -> Result<Vec<LevelContents>> {
+    let read: Vec<_> = levels.par_iter().map(|level| inspector.level(level)).collect();
+    let read = read.into_iter().collect::<Result<Vec<_>, _>>().map_err(CookError::archive)?;
+    let (assets, mut seen) = (read.iter().flat_map(LevelContents::assets), FxHashSet::default());
+    let fresh: Vec<_> =
+        assets.filter(|asset| !counts.contains_key(*asset) && seen.insert(*asset)).collect();
+    let found: Vec<_> = fresh.par_iter().map(|asset| triangles_of(archive, asset)).collect();
+    for (asset, count) in fresh.into_iter().zip(found) {
+        counts.insert(asset.to_owned(), count?);
+    }
+    Ok(read)
 }
 
 fn triangles_of(archive: &Archive, asset: &str) -> Result<u64> {

@@ -1,17 +1,21 @@
 //! `farfield cook`.
 
 mod detail;
+mod outcome;
 mod scene;
 mod textures;
 mod tiles;
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
-use farfield_cook::Cooker;
+use farfield_cook::{CookError, CookReport, Cooker};
 use farfield_loader::{Archive, ErrorKind};
 
+use self::outcome::Outcome;
 use crate::failure::{Failure, Result};
-use crate::output::{Console, refuse_same_file};
+use crate::output::{Console, note, refuse_same_file};
 use crate::progress::Bar;
 use crate::summary::ArchiveSummary;
 use crate::units::{CodecName, parse_metres};
@@ -44,6 +48,27 @@ pub struct Args {
     #[arg(long)]
     strict: bool,
 
+    /// List the actors of this earlier archive whose ids are gone; it may be the output
+    #[arg(long, value_name = "OLD")]
+    previous: Option<PathBuf>,
+
+    /// Keep going, and cook again whenever a source changes
+    #[arg(long)]
+    watch: bool,
+
+    /// How many threads to use [default: one for each core]
+    #[arg(short = 'j', long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(allow_negative_numbers = true)]
+    threads: Option<u16>,
+
+    /// Where to keep what speeds up the next cook [default: .PACK.cache, beside the output]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+
+    /// Neither read nor leave a cache
+    #[arg(long, conflicts_with = "cache")]
+    no_cache: bool,
+
     #[command(flatten)]
     scene: scene::SceneFlags,
 
@@ -60,7 +85,7 @@ pub struct Args {
 pub fn run(args: &Args, console: Console) -> Result {
     refuse_same_file(&args.input, &args.output)?;
     refuse_source_file(&args.output)?;
-    let mut cooker = Cooker::new().strict(args.strict);
+    let mut cooker = Cooker::new().strict(args.strict).threads(args.threads.map_or(0, usize::from));
     if let Some(metres) = args.cell_size {
         cooker = cooker.cell_size(metres);
     }
@@ -70,28 +95,77 @@ pub fn run(args: &Args, console: Console) -> Result {
     if let Some(codec) = args.codec {
         cooker = cooker.codec(codec.into());
     }
+    if let Some(archive) = &args.previous {
+        cooker = cooker.previous(archive);
+    }
+    if let Some(folder) = &args.cache {
+        cooker = cooker.cache(folder);
+    }
+    if args.no_cache {
+        cooker = cooker.no_cache();
+    }
     cooker = args.scene.apply(cooker);
     cooker = args.textures.apply(cooker);
     cooker = args.detail.apply(cooker);
     cooker = args.tiles.apply(cooker);
-    console.show(&cook(cooker, &args.input, &args.output)?)
+
+    let (Args { input, output, .. }, gauge) = (args, Gauge::default());
+    let cooker = gauge.follow(cooker);
+    if !args.watch {
+        return console.show(&gauge.run(output, || cooker.cook_with_report(input, output))?);
+    }
+    let mut watch = cooker.watch(input, output)?;
+    loop {
+        match gauge.run(output, || watch.cook()) {
+            Ok(outcome) => console.show(&outcome)?,
+            Err(failure) => _ = failure.report(),
+        }
+        note("watching", &format!("{} and what it refers to; Ctrl-C stops", input.display()));
+        watch.wait(Duration::MAX);
+    }
 }
 
-/// Cooks behind a progress bar, and prints the warnings.
+/// Cooks once, with no cache, behind a progress bar, and prints the warnings.
 pub fn cook(cooker: Cooker, input: &Path, output: &Path) -> Result<ArchiveSummary> {
-    let bar = Bar::items("reading");
-    let cooker = cooker.on_progress(move |progress| {
-        bar.set_label(progress.stage().to_string());
-        bar.set(progress.done(), progress.total());
-    });
-    let cooked = cooker.cook(input, output);
-    drop(cooker);
-    let summary = ArchiveSummary::new("Cooked", output, &cooked?);
-    summary.warn();
-    Ok(summary)
+    let gauge = Gauge::default();
+    let cooker = gauge.follow(cooker.no_cache());
+    Ok(gauge.run(output, || cooker.cook_with_report(input, output))?.summary)
 }
 
-fn refuse_source_file(output: &Path) -> Result {
+/// The progress bar of the cook that is under way, if one is.
+#[derive(Clone, Default)]
+struct Gauge(Arc<Mutex<Option<Bar>>>);
+
+impl Gauge {
+    fn follow(&self, cooker: Cooker) -> Cooker {
+        let gauge = self.clone();
+        cooker.on_progress(move |progress| {
+            if let Some(bar) = &*gauge.0.lock().unwrap_or_else(PoisonError::into_inner) {
+                bar.set_label(progress.stage().to_string());
+                bar.set(progress.done(), progress.total());
+            }
+        })
+    }
+
+    /// Shows a bar while `cook` runs, and then prints the warnings.
+    fn run(
+        &self,
+        output: &Path,
+        cook: impl FnOnce() -> Result<CookReport, CookError>,
+    ) -> Result<Outcome> {
+        let show = |bar| *self.0.lock().unwrap_or_else(PoisonError::into_inner) = bar;
+        show(Some(Bar::items("reading")));
+        let report = cook();
+        show(None);
+        let report = report?;
+        let outcome = Outcome::new(output, &report);
+        outcome.summary.warn();
+        report.cache_problem().inspect(|problem| note("note", problem));
+        Ok(outcome)
+    }
+}
+
+pub fn refuse_source_file(output: &Path) -> Result {
     let extension = output.extension().unwrap_or_default();
     if SOURCE_EXTENSIONS.iter().any(|source| extension.eq_ignore_ascii_case(source))
         && output.metadata().is_ok_and(|found| found.is_file() && found.len() > 0)

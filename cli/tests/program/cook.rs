@@ -19,7 +19,7 @@ fn cook_and_inspect_agree_on_every_key() {
     for key in ["packages", "stored_bytes", "decoded_bytes"] {
         assert!(cooked[key].as_u64().unwrap() > 0, "{key}");
     }
-    for (key, value) in cooked.as_object().unwrap() {
+    for (key, value) in cooked.as_object().unwrap().iter().filter(|(key, _)| *key != "work") {
         assert_eq!(&inspected[key], value, "{key}");
     }
 }

@@ -2,7 +2,7 @@ use std::fmt::Debug;
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::store::Blob;
+use super::Blob;
 
 /// Names the result of a step by all that it depends on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,6 +25,7 @@ impl Key {
     }
 
     /// Adds content that is in the store, without reading it.
+    #[allow(dead_code)]
     pub fn blob(self, blob: Blob) -> Self {
         self.and(blob.hash)
     }

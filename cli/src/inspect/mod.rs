@@ -1,6 +1,8 @@
 //! `farfield inspect`.
 
-use std::collections::BTreeMap;
+mod packages;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::{fmt, io};
 
@@ -9,8 +11,10 @@ use farfield_loader::Archive;
 use farfield_world::inspect::Inspector;
 use serde::Serialize;
 
+use self::packages::{Catalogue, Package, Relations, kind_of};
 use crate::failure::Result;
-use crate::output::{Console, Lines};
+use crate::output::{Console, Lines, refuse_same_file};
+use crate::patches::Patches;
 use crate::progress::Bar;
 use crate::records::ActorRecord;
 use crate::summary::{ArchiveSummary, row};
@@ -21,6 +25,9 @@ pub struct Args {
     /// An archive from `cook`, from `pack` or from the library
     pack: PathBuf,
 
+    #[command(flatten)]
+    patches: Patches,
+
     /// Check every byte of the file
     #[arg(long)]
     verify: bool,
@@ -28,6 +35,18 @@ pub struct Args {
     /// Write a JSON record for each actor, one a line; `-` is standard output
     #[arg(long, value_name = "FILE")]
     actors: Option<PathBuf>,
+
+    /// List every package
+    #[arg(long)]
+    list: bool,
+
+    /// Show all that this package needs, and all that needs it; repeat it for several
+    #[arg(long, value_name = "NAME")]
+    package: Vec<String>,
+
+    /// Write the packages that --package names, or else all, as files in this folder
+    #[arg(long, value_name = "DIR")]
+    extract: Option<PathBuf>,
 }
 
 #[derive(Serialize)]
@@ -39,7 +58,22 @@ struct Inspection {
     kinds: BTreeMap<String, KindTotals>,
     file_bytes: u64,
     content_id: String,
+    is_patch: bool,
     verified: bool,
+    #[serde(flatten)]
+    details: Details,
+}
+
+/// What is only there when asked for.
+#[derive(Default, Serialize)]
+struct Details {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    list: Option<Vec<Package>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    selected: Vec<Relations>,
+    /// Each package's path in the folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extracted: Option<BTreeMap<String, String>>,
 }
 
 #[derive(Default, Serialize)]
@@ -50,15 +84,24 @@ struct KindTotals {
 }
 
 pub fn run(args: &Args, mut console: Console) -> Result {
+    if let Some(path) = &args.actors {
+        args.patches.files.iter().try_for_each(|patch| refuse_same_file(patch, path))?;
+    }
     let records = args.actors.as_ref().map(|path| console.lines("--actors", path, &args.pack));
     let records = records.transpose()?;
-    let archive = Archive::open(&args.pack)?;
+    let archive = match args.patches.files.is_empty() {
+        true => Archive::open(&args.pack)?,
+        false => args.patches.open(&args.pack)?,
+    };
     if args.verify {
         let bar = Bar::bytes("verifying");
         archive.verify(|done| bar.set(done, archive.file_bytes()))?;
     }
     let inspector = Inspector::new(&archive);
-    let (maps, templates) = (inspector.maps()?, inspector.templates()?);
+    let (maps, templates) = match archive.is_patch() {
+        true => Default::default(),
+        false => (inspector.maps()?, inspector.templates()?),
+    };
     if args.verify {
         parse_the_rest(&inspector, &maps, &templates)?;
     }
@@ -69,10 +112,31 @@ pub fn run(args: &Args, mut console: Console) -> Result {
         templates,
         file_bytes: archive.file_bytes(),
         content_id: format!("{:032x}", archive.content_id()),
+        is_patch: archive.is_patch(),
         verified: args.verify,
+        details: details(args, &archive)?,
     };
     inspection.summary.warn();
     console.show(&inspection)
+}
+
+fn details(args: &Args, archive: &Archive) -> Result<Details> {
+    if !args.list && args.package.is_empty() && args.extract.is_none() {
+        return Ok(Details::default());
+    }
+    let catalogue = Catalogue::read(archive)?;
+    let mut seen = BTreeSet::new();
+    let named: Vec<_> =
+        args.package.iter().map(String::as_str).filter(|n| seen.insert(*n)).collect();
+    let selected = catalogue.relations(archive, &named)?;
+    let extract = |folder| -> Result<_> {
+        let _bar = Bar::spinner("extracting");
+        let names = if named.is_empty() { catalogue.names() } else { named };
+        let paths = archive.extract(&names, folder)?;
+        Ok(names.into_iter().map(String::from).zip(paths).collect())
+    };
+    let extracted = args.extract.as_ref().map(extract).transpose()?;
+    Ok(Details { list: args.list.then(|| catalogue.packages()), selected, extracted })
 }
 
 /// Validates the world's packages that a survey has no reason to read.
@@ -104,16 +168,12 @@ fn kinds(archive: &Archive) -> Result<BTreeMap<String, KindTotals>> {
     let mut kinds = BTreeMap::<_, KindTotals>::new();
     for entry in archive.entries() {
         let entry = entry?;
-        let totals = kinds.entry((!entry.is_tombstone()).then(|| entry.kind())).or_default();
+        let totals = kinds.entry(kind_of(&entry)).or_default();
         totals.packages += 1;
         totals.stored_bytes = totals.stored_bytes.saturating_add(entry.stored_bytes());
         totals.decoded_bytes = totals.decoded_bytes.saturating_add(entry.decoded_bytes());
     }
-    let named = kinds.into_iter().map(|(kind, totals)| match kind {
-        Some(kind) => (kind.to_string(), totals),
-        None => ("deleted".into(), totals),
-    });
-    Ok(named.collect())
+    Ok(kinds)
 }
 
 impl fmt::Display for Inspection {
@@ -130,9 +190,28 @@ impl fmt::Display for Inspection {
             }
         }
         row(f, "content id", &self.content_id)?;
+        if self.is_patch {
+            row(f, "patch", "give it with --patch to see it over its base")?;
+        }
         if self.verified {
             row(f, "verified", format_args!("all {} of the file", size(self.file_bytes)))?;
         }
-        Ok(())
+        self.details.fmt(f)
+    }
+}
+
+impl fmt::Display for Details {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(files) = &self.extracted {
+            row(f, "extracted", counted(files.len() as u64, "file"))?;
+            for (name, path) in files.iter().filter(|(name, path)| name != path) {
+                row(f, "  renamed", format_args!("{name} to {path}"))?;
+            }
+        }
+        if let Some(list) = &self.list {
+            writeln!(f, "Packages\n{}", Package::HEADING)?;
+            list.iter().try_for_each(|package| package.fmt(f))?;
+        }
+        self.selected.iter().try_for_each(|package| package.fmt(f))
     }
 }

@@ -1,0 +1,129 @@
+//! Compressed payloads by their hash, and the results of steps by their key.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use farfield_loader::{Codec, Encoded, Limits};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::{Key, Log};
+use crate::error::{CookError, CookErrorKind, Result};
+use crate::report::Work;
+
+/// Bytes in the store.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Blob {
+    pub hash: u128,
+    length: usize,
+}
+
+impl Blob {
+    #[allow(dead_code)]
+    pub fn len(&self) -> usize {
+        self.length
+    }
+}
+
+/// Payloads wait in a file, so memory does not grow with them. Any thread may call.
+pub(crate) struct Payloads {
+    log: Arc<Log>,
+    codec: Codec,
+    /// What errors name.
+    output: PathBuf,
+    steps_run: AtomicU64,
+    steps_reused: AtomicU64,
+    compressed: AtomicU64,
+}
+
+impl Payloads {
+    pub fn new(log: Arc<Log>, codec: Codec, output: &Path) -> Self {
+        let [steps_run, steps_reused, compressed] = Default::default();
+        Self { log, codec, output: output.into(), steps_run, steps_reused, compressed }
+    }
+
+    /// Compresses `bytes`, unless they are here already.
+    pub fn put(&self, bytes: &[u8]) -> Result<Blob> {
+        let blob = Blob { hash: xxh3_128(bytes), length: bytes.len() };
+        if !self.log.keep(blob.hash) {
+            self.append(blob.hash, bytes, self.codec)?;
+            self.compressed.fetch_add(1, Ordering::Relaxed);
+        }
+        Ok(blob)
+    }
+
+    pub fn read(&self, blob: Blob) -> Result<Vec<u8>> {
+        self.encoded(blob)?.decode().map_err(CookError::archive)
+    }
+
+    /// As it is to be stored in the archive.
+    pub fn encoded(&self, blob: Blob) -> Result<Encoded> {
+        self.load(blob.hash).filter(|encoded| encoded.hash() == blob.hash).ok_or_else(|| {
+            self.log.report_damage();
+            self.failure("read back what was written", "it is damaged")
+        })
+    }
+
+    /// The payload that `step` makes. It runs only if no result is known for `key`.
+    #[allow(dead_code)]
+    pub fn memo(&self, key: Key, step: impl FnOnce() -> Result<Vec<u8>>) -> Result<Blob> {
+        let (blobs, ()) = self.memo_with(key, || Ok((vec![self.put(&step()?)?], ())))?;
+        Ok(blobs[0])
+    }
+
+    /// As [`memo`](Self::memo), for a step that puts any number of payloads and tells some facts.
+    pub fn memo_with<T: Serialize + DeserializeOwned>(
+        &self,
+        key: Key,
+        step: impl FnOnce() -> Result<(Vec<Blob>, T)>,
+    ) -> Result<(Vec<Blob>, T)> {
+        if let Some(result) = self.recall(key) {
+            self.steps_reused.fetch_add(1, Ordering::Relaxed);
+            return Ok(result);
+        }
+        let (blobs, facts) = step()?;
+        self.steps_run.fetch_add(1, Ordering::Relaxed);
+        let rows: Vec<_> = blobs.iter().map(|blob| (blob.hash, blob.length)).collect();
+        let record = postcard::to_allocvec(&(rows, &facts)).map_err(CookError::archive)?;
+        self.append(key.0, &record, Codec::None)?;
+        Ok((blobs, facts))
+    }
+
+    fn recall<T: DeserializeOwned>(&self, key: Key) -> Option<(Vec<Blob>, T)> {
+        let record = self.log.keep(key.0).then(|| self.load(key.0))??.decode().ok()?;
+        let (rows, facts): (Vec<(u128, usize)>, T) = postcard::from_bytes(&record).ok()?;
+        let blob = |(hash, length)| self.log.keep(hash).then_some(Blob { hash, length });
+        Some((rows.into_iter().map(blob).collect::<Option<_>>()?, facts))
+    }
+
+    fn load(&self, key: u128) -> Option<Encoded> {
+        // A step may keep more than a package may hold.
+        let limits = Limits::default().with_package_bytes(u64::MAX);
+        Encoded::from_bytes(self.log.read(key).ok()?, &limits).ok()
+    }
+
+    fn append(&self, key: u128, bytes: &[u8], codec: Codec) -> Result<()> {
+        let value = Encoded::new(bytes, codec).map_err(CookError::archive)?.into_bytes();
+        self.log.append(key, &value).map_err(|error| self.failure("write", error))
+    }
+
+    fn failure(&self, doing: &str, cause: impl Display) -> CookError {
+        CookError::new(CookErrorKind::Io, format_args!("cannot {doing} in its folder: {cause}"))
+            .in_file(&self.output)
+    }
+
+    /// Fails if anything that was read could not be trusted, whatever became of that error.
+    pub fn check(&self) -> Result<()> {
+        self.log.fault().map_or(Ok(()), |fault| Err(self.failure("keep assets", fault)))
+    }
+
+    pub fn work(&self) -> Work {
+        let [steps_run, steps_reused, compressed] =
+            [&self.steps_run, &self.steps_reused, &self.compressed]
+                .map(|count| count.load(Ordering::Relaxed));
+        Work { steps_run, steps_reused, compressed }
+    }
+}
