@@ -178,6 +178,11 @@ fn join<'a, 'n>(
 }
 
 impl Mesh<'_> {
+    /// The payload of a self-contained copy that names `package` as its [`Morph`](crate::Morph).
+    pub fn with_morph(&self, package: &str) -> Result<Vec<u8>, Error> {
+        self.write(package, |_| None)
+    }
+
     /// The payload of a copy that leaves its indices or streams to [`Buffer`](crate::Buffer)s.
     /// `buffer_of` is given the bytes of each, until it has named 8, and may name the package that
     /// holds them. If it names none, the copy is self-contained.
@@ -185,10 +190,18 @@ impl Mesh<'_> {
         &self,
         buffer_of: impl FnMut(&[u8]) -> Option<&'n str>,
     ) -> Result<Vec<u8>, Error> {
+        self.write(self.morph().unwrap_or_default(), buffer_of)
+    }
+
+    fn write<'n>(
+        &self,
+        morph: &str,
+        buffer_of: impl FnMut(&[u8]) -> Option<&'n str>,
+    ) -> Result<Vec<u8>, Error> {
         let (size, indices) = self.indices().map_or((0, &[][..]), |it| (it.size, it.bytes));
         let head = Head::new(self.topology(), size as u8, self.vertex_count(), self.bounds());
         let streams = self.attributes().map(|it| (it.semantic, it.format, it.bytes));
-        join(&head, streams, indices, self.morph().unwrap_or_default(), buffer_of)
+        join(&head, streams, indices, morph, buffer_of)
     }
 
     /// The payload of a copy in which each triangle has three vertices of its own, with the normal

@@ -29,6 +29,7 @@ mod references;
 mod report;
 mod run;
 mod scene;
+mod share;
 mod sources;
 mod split;
 mod store;

@@ -103,6 +103,9 @@ impl Run<'_> {
         if options.strict {
             job.warnings.refuse_losses().map_err(|error| error.in_file(input))?;
         }
+        if !options.textures.self_contained_meshes {
+            crate::share::buffers(&mut job.store).map_err(|error| error.in_file(input))?;
+        }
         write(&job, cooked, output).map_err(|error| CookError::archive(error).in_file(input))?;
         Ok(job.store.work())
     }

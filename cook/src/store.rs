@@ -55,6 +55,16 @@ impl Store {
         self.by_name.get(name).map(|asset| &**asset)
     }
 
+    /// In no order.
+    pub fn assets(&self) -> impl Iterator<Item = &Asset> {
+        self.by_name.values().map(|asset| &**asset)
+    }
+
+    /// Changes what is written under a name. Those that depend on it still hold the old asset.
+    pub fn replace(&mut self, asset: Asset) {
+        self.by_name.insert(asset.name.clone(), Arc::new(asset));
+    }
+
     /// Names drafts, whatever their order. Equal ones become one asset, under the least of their
     /// names. Those with no name, or one that different content wants too, are told apart by their
     /// hash.

@@ -8,8 +8,6 @@ use serde_json::Value;
 use crate::events::Flown;
 use crate::support::{Desk, Ran};
 
-const COMPRESSION: [&str; 2] = ["KHR_draco_mesh_compression", "EXT_meshopt_compression"];
-
 fn data() -> PathBuf {
     std::env::var_os("FARFIELD_DATA").expect("FARFIELD_DATA names the data folder").into()
 }
@@ -44,12 +42,6 @@ fn every_scene_cooks_to_its_triangles_and_bounds_and_flies() {
         let (desk, file) = (Desk::new(), expected["file"].as_str().unwrap());
         println!("{file}");
         let ran = cook(&desk, &data().join(file));
-        let required = expected["extensionsRequired"].as_array().unwrap();
-        let compression = COMPRESSION.into_iter().find(|&name| required.contains(&name.into()));
-        if let Some(extension) = compression.filter(|_| ran.status != Some(0)) {
-            ran.failed(1, &[extension]);
-            continue;
-        }
         let inspected = desk.json("inspect scene.pack --verify");
         for summary in [&ran.succeeded().json(), &inspected] {
             assert_eq!(summary["triangles"], expected["placed_triangles"], "{file}");

@@ -34,7 +34,7 @@ impl Component {
         })
     }
 
-    fn size(self) -> usize {
+    pub fn size(self) -> usize {
         match self {
             Self::I8 | Self::U8 => 1,
             Self::I16 | Self::U16 => 2,
@@ -112,13 +112,14 @@ impl<'a> Data<'a> {
     }
 
     fn open(&self, accessor: &json::Accessor, widths: &[usize]) -> Result<Accessor<'a>> {
-        const SHAPES: [&str; 4] = ["SCALAR", "VEC2", "VEC3", "VEC4"];
-        let width = SHAPES.iter().position(|shape| *shape == accessor.shape).map_or(0, |at| at + 1);
+        const SHAPES: [(&str, usize); 5] =
+            [("SCALAR", 1), ("VEC2", 2), ("VEC3", 3), ("VEC4", 4), ("MAT4", 16)];
+        let width = SHAPES.iter().find(|it| it.0 == accessor.shape).map_or(0, |it| it.1);
         ensure!(
             widths.contains(&width),
             "its type is {}, where {} is needed",
             accessor.shape,
-            SHAPES[widths[0] - 1]
+            SHAPES.iter().find(|it| it.1 == widths[0]).map_or("", |it| it.0)
         );
         let (component, count) = (Component::from_code(accessor.component_type)?, accessor.count.0);
         let size = component.size() * width;
@@ -177,7 +178,14 @@ impl<'a> Data<'a> {
     }
 }
 
-impl Accessor<'_> {
+impl<'a> Accessor<'a> {
+    /// Over elements that lie side by side.
+    pub fn packed(bytes: &'a [u8], component: Component, width: usize, normalized: bool) -> Self {
+        let stride = component.size() * width;
+        let (count, dense) = (bytes.len() / stride, Some(Elements { bytes, stride }));
+        Self { count, width, component, normalized, dense, sparse: Vec::new() }
+    }
+
     /// The stored numbers of element `at`, which is below `count`. Components past its width are 0.
     #[inline]
     pub fn raw<const N: usize>(&self, at: usize) -> [f64; N] {

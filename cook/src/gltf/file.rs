@@ -6,13 +6,17 @@ use super::json::{Asset, Document, Preamble};
 use crate::error::{CookError, Result, ensure};
 use crate::{files, text};
 
-pub const EXTENSIONS: [&str; 7] = [
+pub const EXTENSIONS: [&str; 11] = [
     "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
     "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
 ];
 
@@ -116,7 +120,7 @@ fn check(asset: &Option<Asset>, required: &[String]) -> Result<()> {
     if lacking.is_empty() { Ok(()) } else { Err(refusal(&lacking.join(", "))) }
 }
 
-pub fn refusal(extensions: &str) -> CookError {
+fn refusal(extensions: &str) -> CookError {
     CookError::unsupported(format_args!(
         "it requires {extensions}, which the cooker lacks; export it without that"
     ))

@@ -1,112 +1,105 @@
-//! One primitive to a mesh payload.
+//! One primitive to the payloads of its mesh and its morph targets.
 
-use farfield_content::{MeshWriter, Semantic, Topology, VertexFormat};
+use farfield_content::{MeshWriter, Topology};
 
-use super::accessor::{Accessor, Component, Data};
-use super::file::refusal;
+use super::accessor::{Accessor, Data};
+use super::draco;
 use super::json::{Int, Primitive};
+use super::vertices::Vertices;
 use crate::CookLimits;
 use crate::error::{CookError, Result, ensure};
 
 pub struct Geometry {
-    pub payload: Vec<u8>,
+    /// It does not name its morph yet.
+    pub mesh: Vec<u8>,
+    pub morph: Option<Vec<u8>>,
+    /// How many joints its skin must have; 0 if it cannot be skinned.
+    pub joints: u32,
     /// Whether elements at the end made no whole line or triangle.
     pub ragged: bool,
 }
 
-/// What an attribute becomes; `None` if it is left out.
-pub fn semantic(name: &str) -> Option<Semantic> {
-    match name.split_once('_') {
-        None if name == "POSITION" => Some(Semantic::Position),
-        None if name == "NORMAL" => Some(Semantic::Normal),
-        None if name == "TANGENT" => Some(Semantic::Tangent),
-        Some(("TEXCOORD", set)) => set.parse().ok().map(Semantic::Uv),
-        Some(("COLOR", set)) => set.parse().ok().map(Semantic::Color),
-        _ => None,
-    }
+/// What a primitive's neighbours decide for it.
+pub struct Context<'a> {
+    /// Of all the morph targets of its mesh.
+    pub target_names: &'a [&'a str],
+    /// How many primitives could share its vertices whole; 0 if they would not be stored once.
+    pub sharers: usize,
 }
 
-/// `None` if the primitive draws nothing. Only the vertices that it uses are kept.
-pub fn cook(data: Data, primitive: &Primitive, limits: &CookLimits) -> Result<Option<Geometry>> {
-    let Some(&position) = primitive.attributes.get("POSITION") else { return Ok(None) };
-    let has_fallback = position.of(&data.document.accessors, "accessor")?.buffer_view.is_some();
-    if primitive.extensions.draco.is_some() && !has_fallback {
-        return Err(refusal("KHR_draco_mesh_compression"));
-    }
-    let positions = data.accessor(position, &[3]).map_err(|error| error.in_part("POSITION"))?;
-    let (attributes, vertex_bytes) = attributes(data, primitive, positions.count)?;
-    let indices = primitive.indices.map(|index| data.accessor(index, &[1])).transpose();
-    let indices = indices.map_err(|error| error.in_part("indices"))?;
+/// A primitive shares all the vertices of its accessors only if it uses one in so many. Otherwise a
+/// level would load much that it never draws.
+pub const SPARSEST_SHARER: usize = 4;
 
-    // The least that the payload can take: counts are cheap to state, with no bytes behind them.
-    let (mode, count) =
-        (primitive.mode.map_or(4, |mode| mode.0), indices.as_ref().unwrap_or(&positions).count);
-    limits.check_package((count as u64).saturating_mul(if indices.is_some() {
-        2
-    } else {
-        vertex_bytes
-    }))?;
-    ensure!(u32::try_from(count).is_ok(), "it has over 2^32 elements");
-    let elements = match (&indices, primitive.indices) {
-        (Some(indices), Some(index)) => read_indices(indices, index, positions.count)?,
-        _ => (0..count as u32).collect(),
+/// `None` if the primitive draws nothing. Only the vertices that it uses are kept, unless those of
+/// all the sharers would come to twice the whole.
+pub fn cook(
+    data: Data,
+    primitive: &Primitive,
+    context: &Context,
+    limits: &CookLimits,
+) -> Result<Option<Geometry>> {
+    if !primitive.attributes.contains_key("POSITION") {
+        return Ok(None);
+    }
+    let decoded = draco::of(data, primitive).map(|it| draco::decode(data, primitive, it, limits));
+    let decoded = decoded.transpose()?;
+    let vertices = Vertices::open(data, primitive, decoded.as_ref())?;
+    let (mode, elements) = match decoded.as_ref().map(|decoded| &decoded.indices) {
+        Some(Some(faces)) => {
+            let is_whole = faces.iter().all(|&vertex| (vertex as usize) < vertices.count);
+            ensure!(is_whole, "its Draco data has more vertices than POSITION");
+            (4, faces.clone())
+        }
+        Some(None) => (0, elements(data, None, &vertices, limits)?),
+        None => (
+            primitive.mode.map_or(4, |mode| mode.0),
+            elements(data, primitive.indices, &vertices, limits)?,
+        ),
     };
+    let count = elements.len();
     let (topology, mut list) = to_list(mode, elements)?;
     let ragged = matches!(mode, 1 | 4) && list.len() != count;
     if list.is_empty() {
         return Ok(None);
     }
-    let used = compact(&mut list);
-    limits.check_package(used.len() as u64 * vertex_bytes + list.len() as u64 * 2)?;
+    let mut used = compact(&mut list);
+    if used.len() * context.sharers.min(2 * SPARSEST_SHARER) / 2 >= vertices.count {
+        list.iter_mut().for_each(|vertex| *vertex = used[*vertex as usize]);
+        used = (0..vertices.count as u32).collect();
+    }
+    limits.check_package(used.len() as u64 * vertices.size + list.len() as u64 * 2)?;
 
-    let mut writer = MeshWriter::new(topology, &positions.gather(&used));
+    let mut writer = MeshWriter::new(topology, &vertices.positions(&used));
     if !list.iter().copied().eq(0..used.len() as u32) {
         writer = writer.indices(&list);
     }
-    for (semantic, accessor) in &attributes {
-        writer = match *semantic {
-            Semantic::Normal => writer.normals(&directions(accessor, &used)),
-            Semantic::Tangent => writer.tangents(&directions(accessor, &used)),
-            Semantic::Uv(set) => writer.uvs(set, &accessor.gather(&used)),
-            _ => {
-                let (format, bytes) = colors(accessor, &used);
-                writer.attribute(*semantic, format, bytes)
-            }
-        };
-    }
-    let payload = writer.finish().map_err(CookError::invalid)?;
-    limits.check_package(payload.len() as u64)?;
-    Ok(Some(Geometry { payload, ragged }))
+    let (writer, joints) = vertices.write(writer, &used)?;
+    let mesh = writer.finish().map_err(CookError::invalid)?;
+    limits.check_package(mesh.len() as u64)?;
+    let morph = (!primitive.targets.is_empty())
+        .then(|| vertices.morph(data, &primitive.targets, context.target_names, &used, limits));
+    Ok(Some(Geometry { mesh, morph: morph.transpose()?, joints, ragged }))
 }
 
-/// The attributes other than positions, and the least bytes that a vertex takes.
-fn attributes<'a>(
-    data: Data<'a>,
-    primitive: &Primitive,
-    vertices: usize,
-) -> Result<(Vec<(Semantic, Accessor<'a>)>, u64)> {
-    let (mut attributes, mut vertex_bytes) = (Vec::new(), 12);
-    for (name, &index) in &primitive.attributes {
-        let (semantic, widths, bytes): (_, &[usize], _) = match semantic(name) {
-            Some(semantic @ Semantic::Normal) => (semantic, &[3], 12),
-            // glTF has tangents ignored where there are no normals.
-            Some(semantic @ Semantic::Tangent) if primitive.attributes.contains_key("NORMAL") => {
-                (semantic, &[4], 16)
-            }
-            Some(semantic @ Semantic::Uv(_)) => (semantic, &[2], 8),
-            Some(semantic @ Semantic::Color(_)) => (semantic, &[4, 3], 4),
-            _ => continue,
-        };
-        let accessor = data.accessor(index, widths).map_err(|error| error.in_part(name))?;
-        let count = accessor.count;
-        ensure!(
-            count == vertices,
-            "{name}: accessor {index} has {count} elements, and POSITION has {vertices}"
-        );
-        attributes.push((semantic, accessor));
-        vertex_bytes += bytes;
+fn elements(
+    data: Data,
+    index: Option<Int>,
+    vertices: &Vertices,
+    limits: &CookLimits,
+) -> Result<Vec<u32>> {
+    let indices = index.map(|index| data.accessor(index, &[1])).transpose();
+    let indices = indices.map_err(|error| error.in_part("indices"))?;
+
+    // The least that the payload can take: counts are cheap to state, with no bytes behind them.
+    let (count, size) =
+        indices.as_ref().map_or((vertices.count, vertices.size), |it| (it.count, 2));
+    limits.check_package((count as u64).saturating_mul(size))?;
+    ensure!(u32::try_from(count).is_ok(), "it has over 2^32 elements");
+    match indices.zip(index) {
+        Some((indices, index)) => read_indices(&indices, index, vertices.count),
+        None => Ok((0..count as u32).collect()),
     }
-    Ok((attributes, vertex_bytes))
 }
 
 fn read_indices(indices: &Accessor, index: Int, vertices: usize) -> Result<Vec<u32>> {
@@ -180,40 +173,4 @@ fn compact(list: &mut [u32]) -> Vec<u32> {
     (0..).zip(&used).for_each(|(number, vertex)| numbers[(vertex - low) as usize] = number);
     list.iter_mut().for_each(|vertex| *vertex = numbers[(*vertex - low) as usize]);
     used
-}
-
-/// Normals or tangents. Quantised ones are brought back to unit length.
-fn directions<const N: usize>(accessor: &Accessor, used: &[u32]) -> Vec<[f32; N]> {
-    let mut directions = accessor.gather::<N>(used);
-    if accessor.component != Component::F32 {
-        for direction in &mut directions {
-            let length = direction[..3].iter().map(|value| value * value).sum::<f32>().sqrt();
-            direction[..3].iter_mut().for_each(|value| *value /= length.max(f32::MIN_POSITIVE));
-        }
-    }
-    directions
-}
-
-/// Colours at the precision of the source, with an alpha of 1 where it has none.
-fn colors(accessor: &Accessor, used: &[u32]) -> (VertexFormat, Vec<u8>) {
-    let unsigned = matches!(accessor.component, Component::U8 | Component::U16);
-    let values = used.iter().flat_map(|&at| {
-        let mut color =
-            if unsigned { accessor.raw::<4>(at as usize) } else { accessor.get(at as usize) };
-        if accessor.width == 3 {
-            color[3] = if unsigned { accessor.component.unit() } else { 1.0 };
-        }
-        color
-    });
-    match accessor.component {
-        Component::U8 => (VertexFormat::Unorm8x4, values.map(|value| value as u8).collect()),
-        Component::U16 => (
-            VertexFormat::Unorm16x4,
-            values.flat_map(|value| (value as u16).to_le_bytes()).collect(),
-        ),
-        _ => (
-            VertexFormat::Float32x4,
-            values.flat_map(|value| (value as f32).to_le_bytes()).collect(),
-        ),
-    }
 }

@@ -113,8 +113,8 @@ optional! {
         pub samplers: Vec<Sampler>,
         pub images: Vec<Image>,
         pub cameras: Vec<Camera>,
-        pub animations: Vec<Named>,
-        pub skins: Vec<Named>,
+        pub animations: Vec<Animation>,
+        pub skins: Vec<Skin>,
     }
 
     pub struct Asset {
@@ -122,8 +122,16 @@ optional! {
         pub min_version: Option<String>,
     }
 
-    pub struct Named {
+    pub struct Skin {
         pub name: Option<String>,
+        pub joints: Vec<Int>,
+        pub inverse_bind_matrices: Option<Int>,
+    }
+
+    pub struct Animation {
+        pub name: Option<String>,
+        pub channels: Vec<Channel>,
+        pub samplers: Vec<Keys>,
     }
 
     pub struct DocumentExtensions {
@@ -160,6 +168,8 @@ optional! {
         pub children: Box<[Int]>,
         pub mesh: Option<Int>,
         pub camera: Option<Int>,
+        pub skin: Option<Int>,
+        pub weights: Option<Box<[f64]>>,
         pub matrix: Option<Box<[f64; 16]>>,
         pub translation: [f64; 3],
         /// All zero counts as no rotation.
@@ -185,6 +195,7 @@ optional! {
     pub struct Mesh {
         pub name: Option<String>,
         pub primitives: Vec<Primitive>,
+        pub weights: Vec<f64>,
         pub extras: Extras,
     }
 
@@ -193,13 +204,20 @@ optional! {
         pub indices: Option<Int>,
         pub material: Option<Int>,
         pub mode: Option<Int>,
-        pub targets: Vec<IgnoredAny>,
+        pub targets: Vec<BTreeMap<String, Int>>,
         pub extensions: Compression,
     }
 
     pub struct Compression {
         #[serde(rename = "KHR_draco_mesh_compression")]
-        pub draco: Option<IgnoredAny>,
+        pub draco: Option<Draco>,
+    }
+
+    pub struct ViewExtensions {
+        #[serde(rename = "KHR_meshopt_compression")]
+        pub khronos: Option<Meshopt>,
+        #[serde(rename = "EXT_meshopt_compression")]
+        pub earlier: Option<Meshopt>,
     }
 
     pub struct Material {
@@ -256,6 +274,8 @@ optional! {
     pub struct TextureExtensions {
         #[serde(rename = "EXT_texture_webp")]
         pub webp: TextureSource,
+        #[serde(rename = "KHR_texture_basisu")]
+        pub basis: TextureSource,
     }
 
     pub struct TextureSource {
@@ -340,6 +360,40 @@ required! {
         pub byte_offset: Int,
         pub byte_length: Int,
         pub byte_stride: Option<Int>,
+        pub extensions: Option<Box<ViewExtensions>>,
+    }
+
+    pub struct Meshopt {
+        pub buffer: Int,
+        #[serde(default)]
+        pub byte_offset: Int,
+        pub byte_length: Int,
+        pub byte_stride: Int,
+        pub count: Int,
+        pub mode: String,
+        pub filter: Option<String>,
+    }
+
+    #[derive(PartialEq, Eq, Hash)]
+    pub struct Draco {
+        pub buffer_view: Int,
+        pub attributes: BTreeMap<String, Int>,
+    }
+
+    pub struct Channel {
+        pub sampler: Int,
+        pub target: ChannelTarget,
+    }
+
+    pub struct ChannelTarget {
+        pub node: Option<Int>,
+        pub path: String,
+    }
+
+    pub struct Keys {
+        pub input: Int,
+        pub output: Int,
+        pub interpolation: Option<String>,
     }
 
     pub struct Buffer {
@@ -355,5 +409,12 @@ required! {
         pub strength: Option<f32>,
         #[serde(default)]
         pub extensions: TextureInfoExtensions,
+    }
+}
+
+impl View {
+    pub fn meshopt(&self) -> Option<&Meshopt> {
+        let extensions = self.extensions.as_ref()?;
+        extensions.khronos.as_ref().or(extensions.earlier.as_ref())
     }
 }

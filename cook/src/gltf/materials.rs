@@ -1,23 +1,18 @@
-//! Materials, and the images that they use.
+//! glTF materials to material packages.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use farfield_content::{
-    AlphaMode, Filter, MATERIAL_KIND, Material, Sampler, Slot, TEXTURE_KIND, TextureUse, Wrap,
+    AlphaMode, Filter, MATERIAL_KIND, Material, Sampler, Slot, TextureUse, Wrap,
 };
 
-use super::Import;
-use super::accessor::Data;
+use super::images::Source;
 use super::json::{self, Document, Int, Part};
-use super::references::{References, decode_data};
+use super::{Import, Preparing};
 use crate::error::{CookError, Result};
 use crate::store::{Asset, Draft};
-use crate::texture::{self, Usage};
-use crate::{Stage, files};
-
-/// An image, and how it is used.
-type Source = (Int, Usage);
+use crate::texture::Usage;
 
 /// A material whose textures are not cooked yet.
 pub struct Recipe {
@@ -26,11 +21,11 @@ pub struct Recipe {
     textures: Vec<(Slot, Source, TextureUse<'static>)>,
 }
 
-pub fn images_of(recipes: &[Recipe]) -> BTreeSet<Int> {
-    recipes.iter().flat_map(|recipe| &recipe.textures).map(|(_, (image, _), _)| *image).collect()
+pub fn sources_of(recipes: &[Recipe]) -> BTreeSet<Source> {
+    recipes.iter().flat_map(|recipe| &recipe.textures).map(|(_, source, _)| *source).collect()
 }
 
-impl Import<'_, '_> {
+impl Preparing<'_, '_> {
     /// Reads the materials that the given meshes use.
     pub(super) fn recipes(
         &mut self,
@@ -101,8 +96,9 @@ impl Import<'_, '_> {
             let Some(info) = info else { continue };
             let texture = info.index.of(&document.textures, "texture")?;
             let in_texture = |error: CookError| error.in_part(Part("texture", info.index.0, &None));
-            let Some(image) = texture.extensions.webp.source.or(texture.source) else {
-                self.left_out("textures with no PNG, JPEG or WebP image", part);
+            let json::TextureExtensions { basis, webp } = &texture.extensions;
+            let Some(image) = basis.source.or(webp.source).or(texture.source) else {
+                self.left_out("textures with no PNG, JPEG, WebP or KTX2 image", part);
                 continue;
             };
             image.of(&document.images, "image").map_err(in_texture)?;
@@ -114,20 +110,16 @@ impl Import<'_, '_> {
         }
         Ok(Recipe { index, material, textures })
     }
+}
 
-    /// Cooks materials and their textures. The result is by material index.
+impl Import<'_, '_> {
+    /// The result is by material index.
     pub(super) fn materials(
         &mut self,
-        data: Data,
-        references: &References,
+        document: &Document,
         recipes: &[Recipe],
+        textures: &BTreeMap<Source, Arc<Asset>>,
     ) -> Result<BTreeMap<Int, Arc<Asset>>> {
-        let sources = recipes
-            .iter()
-            .flat_map(|recipe| &recipe.textures)
-            .map(|(_, source, _)| *source)
-            .collect();
-        let textures = self.textures(data, references, &sources)?;
         let mut drafts = Vec::new();
         for recipe in recipes {
             let (mut material, mut dependencies) = (recipe.material, Vec::new());
@@ -137,7 +129,7 @@ impl Import<'_, '_> {
                 material.set_texture(*slot, Some(texture));
                 dependencies.push(textures[source].clone());
             }
-            let name = &data.document.materials[recipe.index.0].name;
+            let name = &document.materials[recipe.index.0].name;
             let part = Part("material", recipe.index.0, name);
             let blob = self
                 .job
@@ -155,73 +147,6 @@ impl Import<'_, '_> {
             .map(|recipe| recipe.index)
             .zip(self.job.store.name(MATERIAL_KIND, &drafts))
             .collect())
-    }
-
-    fn textures(
-        &mut self,
-        data: Data,
-        references: &References,
-        sources: &BTreeSet<Source>,
-    ) -> Result<BTreeMap<Source, Arc<Asset>>> {
-        let file_of = |(image, usage): &Source| {
-            Some((references.images.get(&image.0)?.canonical.clone(), *usage))
-        };
-        let mut queued = BTreeSet::new();
-        let is_new = |source: &Source| {
-            file_of(source)
-                .is_none_or(|file| !self.job.textures.contains_key(&file) && queued.insert(file))
-        };
-        let fresh: Vec<Source> = sources.iter().copied().filter(is_new).collect();
-        let drafts =
-            self.job.options.reporter.map(Stage::Textures, &fresh, |&(index, usage)| {
-                let part = Part("image", index.0, &data.document.images[index.0].name);
-                self.texture(data, references, index, usage).map_err(|error| error.in_part(part))
-            })?;
-
-        let mut textures: BTreeMap<_, _> =
-            fresh.into_iter().zip(self.job.store.name(TEXTURE_KIND, &drafts)).collect();
-        self.job.textures.extend(
-            textures.iter().filter_map(|(source, asset)| Some((file_of(source)?, asset.clone()))),
-        );
-        textures.extend(
-            sources
-                .iter()
-                .filter_map(|source| Some((*source, self.job.textures[&file_of(source)?].clone()))),
-        );
-        Ok(textures)
-    }
-
-    fn texture(
-        &self,
-        data: Data,
-        references: &References,
-        index: Int,
-        usage: Usage,
-    ) -> Result<Draft> {
-        let (image, limits) = (&data.document.images[index.0], &self.job.options.limits);
-        let (mut folder, mut name) = (self.folder("textures"), image.name.clone());
-        let payload = match (references.images.get(&index.0), &image.uri, image.buffer_view) {
-            (Some(found), ..) => {
-                let label = files::label(&self.job.root, &found.path);
-                let below = label.strip_prefix("textures/").unwrap_or(&label);
-                (folder, name) = ("textures".to_owned(), Some(below.to_owned()));
-                let bytes =
-                    files::read(&found.path, u64::MAX, |head| texture::format_of(head).map(drop));
-                let cooked = bytes.and_then(|bytes| texture::cook(&bytes, usage, limits));
-                cooked.map_err(|error| error.in_file(&found.path).of_reference())?
-            }
-            (_, Some(uri), _) => texture::cook(&decode_data(uri)?, usage, limits)?,
-            (_, _, Some(view)) => texture::cook(data.view(view)?, usage, limits)?,
-            _ => return Err(CookError::invalid("it has no `uri` and no `bufferView`")),
-        };
-        let suffix = match usage {
-            Usage::Color => "",
-            Usage::CutOut => ".alpha",
-            Usage::Normal => ".normal",
-            Usage::Data => ".linear",
-        };
-        let name = name.filter(|name| !name.is_empty()).map(|name| name + suffix);
-        Ok(Draft { folder, name, blob: self.job.store.put(&payload)?, dependencies: Vec::new() })
     }
 }
 

@@ -1,31 +1,39 @@
 //! glTF meshes to model and mesh packages.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use farfield_content::{MESH_KIND, MODEL_KIND, Mesh, Model};
+use farfield_content::{MESH_KIND, MODEL_KIND, MORPH_KIND, Mesh, Model};
+use farfield_streaming::Aabb;
 use rustc_hash::FxHashMap;
 
-use super::accessor::Data;
-use super::json::{Document, Int, Part, Primitive};
-use super::{Import, geometry};
-use crate::Stage;
+use super::Import;
+use super::json::{Document, Int};
+use super::primitives::Cooked;
 use crate::error::{CookError, Result};
 use crate::scene::{Fingerprint, Look};
-use crate::store::{Asset, Blob, Draft};
+use crate::store::{Asset, Draft};
 use crate::text::composed;
 
-#[derive(Clone, Copy)]
-struct Cooked {
-    blob: Blob,
-    triangles: u32,
-    bounds: [[f32; 3]; 2],
-    ragged: bool,
+/// What a skin or an animation must know of a glTF mesh that draws something.
+pub struct Shape {
+    pub parts: Vec<Cooked>,
+    pub bounds: Aabb,
+    /// How many joints its skin must have; 0 if it cannot be skinned.
+    pub joints: u32,
+    /// The number of its morph targets.
+    pub targets: usize,
 }
 
-/// Equal for primitives that have the same geometry by construction.
-fn key(primitive: &Primitive) -> (&BTreeMap<String, Int>, Option<Int>, Option<Int>) {
-    (&primitive.attributes, primitive.indices, primitive.mode)
+pub fn shapes(document: &Document, primitives: &[Cooked]) -> FxHashMap<Int, Shape> {
+    let shape = |parts: &[Cooked]| {
+        let corners = parts.iter().flat_map(|part| part.facts.bounds);
+        let bounds = corners.map(|it| Aabb::point(it.map(f64::from))).reduce(|a, b| a.union(b))?;
+        let joints = parts.iter().map(|part| part.facts.joints).max()?;
+        let targets = document.meshes[parts[0].mesh.0].target_count();
+        Some((parts[0].mesh, Shape { parts: parts.to_vec(), bounds, joints, targets }))
+    };
+    primitives.chunk_by(|a, b| a.mesh == b.mesh).filter_map(shape).collect()
 }
 
 /// What each mesh is called: its own name, else the least name among the nodes that place it.
@@ -43,71 +51,30 @@ fn names(document: &Document) -> Vec<Option<&str>> {
 }
 
 impl Import<'_, '_> {
-    /// Cooks the given meshes. One that draws nothing is absent from the result.
+    /// The look of each glTF mesh that draws something.
     pub(super) fn models(
         &mut self,
-        data: Data,
-        meshes: &BTreeSet<Int>,
+        document: &Document,
+        primitives: &[Cooked],
         materials: &BTreeMap<Int, Arc<Asset>>,
     ) -> Result<FxHashMap<Int, Arc<Look>>> {
-        let all = &data.document.meshes;
-        let (mut distinct, mut slots) = (Vec::new(), FxHashMap::default());
-        for &Int(index) in meshes {
-            for (number, primitive) in all[index].primitives.iter().enumerate() {
-                slots.entry(key(primitive)).or_insert_with(|| {
-                    distinct.push((index, number));
-                    distinct.len() - 1
-                });
-            }
-        }
-        let cooked =
-            self.job.options.reporter.map(Stage::Meshes, &distinct, |&(index, number)| {
-                self.mesh(data, &all[index].primitives[number]).map_err(|error| {
-                    error.in_part(format_args!(
-                        "{}, primitive {number}",
-                        Part("mesh", index, &all[index].name)
-                    ))
-                })
-            })?;
-
-        let names = names(data.document);
-        let (mut drafts, mut drawn) = (Vec::new(), Vec::new());
-        for &index in meshes {
-            let mesh = &all[index.0];
-            for (number, primitive) in mesh.primitives.iter().enumerate() {
-                let cooked = cooked[slots[&key(primitive)]];
-                self.warn_of(primitive, cooked, &Part("mesh", index.0, &mesh.name));
-                let Some(cooked) = cooked else { continue };
-                let name = names[index.0].map(|name| format!("{name}/{number}"));
-                drafts.push(Draft {
-                    folder: self.folder("meshes"),
-                    name,
-                    blob: cooked.blob,
-                    dependencies: Vec::new(),
-                });
-                drawn.push((
-                    index,
-                    cooked,
-                    primitive.material.map(|material| &materials[&material]),
-                ));
-            }
-        }
-        let parts: Vec<_> =
-            drawn.into_iter().zip(self.job.store.name(MESH_KIND, &drafts)).collect();
+        let (all, names) = (&document.meshes, names(document));
+        let parts: Vec<_> = primitives.iter().zip(self.meshes(primitives, &names)?).collect();
 
         let (mut drafts, mut fingerprints) = (Vec::new(), Vec::new());
-        for parts in parts.chunk_by(|a, b| a.0.0 == b.0.0) {
-            let index = parts[0].0.0;
+        for parts in parts.chunk_by(|a, b| a.0.mesh == b.0.mesh) {
+            let index = parts[0].0.mesh;
             let name = names[index.0].map(str::to_owned);
             let own_name = composed(all[index.0].name.as_deref().unwrap_or_default());
             let mut fingerprint = Fingerprint::default().text(&own_name);
             let (mut rows, mut dependencies) = (Vec::new(), Vec::new());
-            for ((_, cooked, material), mesh) in parts {
+            for (Cooked { number, facts, .. }, mesh) in parts {
+                let material = all[index.0].primitives[*number].material.map(|it| &materials[&it]);
                 let material_name = material.map(|material| material.name.as_str());
-                rows.push(farfield_content::Part::new(&mesh.name, material_name, cooked.triangles));
-                dependencies.extend([mesh].into_iter().chain(*material).cloned());
-                let corners = cooked.bounds.as_flattened().iter().map(|&value| f64::from(value));
-                fingerprint = fingerprint.measures(corners).number(cooked.triangles.into());
+                rows.push(farfield_content::Part::new(&mesh.name, material_name, facts.triangles));
+                dependencies.extend([mesh].into_iter().chain(material).cloned());
+                let corners = facts.bounds.as_flattened().iter().map(|&value| f64::from(value));
+                fingerprint = fingerprint.measures(corners).number(facts.triangles.into());
                 fingerprint = fingerprint.text(material_name.unwrap_or_default());
             }
             let blob = self.job.store.put(&Model::write(&rows).map_err(CookError::invalid)?)?;
@@ -120,37 +87,26 @@ impl Import<'_, '_> {
             .collect())
     }
 
-    fn mesh(&self, data: Data, primitive: &Primitive) -> Result<Option<Cooked>> {
-        let Some(geometry) = geometry::cook(data, primitive, &self.job.options.limits)? else {
-            return Ok(None);
-        };
-        let mesh = Mesh::parse(&geometry.payload).map_err(CookError::invalid)?;
-        let blob = self.job.store.put(&geometry.payload)?;
-        Ok(Some(Cooked {
+    fn meshes(&mut self, primitives: &[Cooked], names: &[Option<&str>]) -> Result<Vec<Arc<Asset>>> {
+        let [of_meshes, of_morphs] = ["meshes", "morphs"].map(|kind| self.folder(kind));
+        let draft = |folder: &String, part: &Cooked, blob| Draft {
+            folder: folder.clone(),
+            name: names[part.mesh.0].map(|name| format!("{name}/{}", part.number)),
             blob,
-            triangles: mesh.triangle_count(),
-            bounds: mesh.bounds(),
-            ragged: geometry.ragged,
-        }))
-    }
+            dependencies: Vec::new(),
+        };
+        let store = &mut self.job.store;
+        let morphs = primitives.iter().filter_map(|it| Some(draft(&of_morphs, it, it.morph?)));
+        let morphs = store.name(MORPH_KIND, &Vec::from_iter(morphs));
 
-    fn warn_of(&mut self, primitive: &Primitive, cooked: Option<Cooked>, part: &Part) {
-        if !primitive.targets.is_empty() {
-            self.left_out("morph targets", part);
+        let mut drafts = Vec::from_iter(primitives.iter().map(|it| draft(&of_meshes, it, it.blob)));
+        let morphed = drafts.iter_mut().zip(primitives).filter(|(_, part)| part.morph.is_some());
+        for ((mesh, _), morph) in morphed.zip(morphs) {
+            let payload = store.read(mesh.blob)?;
+            let named = Mesh::parse(&payload).and_then(|mesh| mesh.with_morph(&morph.name));
+            mesh.blob = store.put(&named.map_err(CookError::invalid)?)?;
+            mesh.dependencies.push(morph);
         }
-        for name in primitive.attributes.keys().filter(|name| geometry::semantic(name).is_none()) {
-            let of_skin = name.starts_with("JOINTS_") || name.starts_with("WEIGHTS_");
-            self.left_out(
-                if of_skin { "skins" } else { "custom vertex attributes" },
-                format_args!("{name} of {part}"),
-            );
-        }
-        match cooked {
-            None => self.left_out("primitives that draw nothing", part),
-            Some(Cooked { ragged: true, .. }) => {
-                self.left_out("vertices that make no whole line or triangle", part)
-            }
-            Some(_) => {}
-        }
+        Ok(store.name(MESH_KIND, &drafts))
     }
 }

@@ -8,9 +8,9 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use percent_encoding::percent_decode_str;
 
 use super::json::{Document, Int, Part};
+use super::{Preparing, meshopt};
 use crate::error::{CookError, Result, ensure};
-use crate::files::{self, extension_of};
-use crate::job::Job;
+use crate::files::{self, Finder, extension_of};
 use crate::references::{self, Found, Wanted};
 
 /// Any bytes can pass for a buffer, so only its name can show that a file is model data.
@@ -24,22 +24,25 @@ pub struct References {
 }
 
 impl References {
-    /// Finds every buffer and the given images. If any are missing, the error lists them all.
+    /// Finds the buffers and the given images. If any are missing, the error lists them all.
     pub fn find(
-        job: &mut Job,
+        preparing: &mut Preparing,
         path: &Path,
         document: &Document,
         images: &BTreeSet<Int>,
     ) -> Result<Self> {
-        let buffers =
-            document.buffers.iter().enumerate().map(|(index, buffer)| (false, index, &buffer.uri));
+        let unread = meshopt::fallbacks(document);
+        let buffers = document.buffers.iter().enumerate().filter(|(index, _)| !unread[*index]);
+        let buffers = buffers.map(|(index, buffer)| (false, index, &buffer.uri));
         let images = images.iter().map(|image| (true, image.0, &document.images[image.0].uri));
         let (mut references, mut missing) = (Self::default(), Vec::new());
+        let mut finder = preparing.job.finder.fork();
         for (is_image, index, uri) in buffers.chain(images) {
             let Some(uri) = uri.as_deref().filter(|uri| data_of(uri).is_none()) else { continue };
             let part = Part(if is_image { "image" } else { "buffer" }, index, &None);
             let list = if is_image { &mut references.images } else { &mut references.buffers };
-            match locate(job, path, uri, is_image).map_err(|error| error.in_part(&part))? {
+            let found = locate(preparing, &mut finder, path, uri, is_image);
+            match found.map_err(|error| error.in_part(&part))? {
                 Some(found) => drop(list.insert(index, found)),
                 None => missing
                     .push(format!("{} ({part})", percent_decode_str(uri).decode_utf8_lossy())),
@@ -54,8 +57,12 @@ impl References {
         document: &mut Document,
         mut binary: Option<Vec<u8>>,
     ) -> Result<Vec<Vec<u8>>> {
-        let mut buffers = Vec::new();
+        let (mut buffers, unread) = (Vec::new(), meshopt::fallbacks(document));
         for (index, buffer) in document.buffers.iter_mut().enumerate() {
+            if unread[index] {
+                buffers.push(Vec::new());
+                continue;
+            }
             let (stated, uri) = (buffer.byte_length.0, buffer.uri.take());
             let (bytes, source) = match (self.buffers.get(&index), &uri) {
                 (Some(found), Some(uri)) => {
@@ -81,8 +88,15 @@ impl References {
     }
 }
 
-fn locate(job: &mut Job, from: &Path, uri: &str, is_image: bool) -> Result<Option<Found>> {
-    let found = job.locate(from, uri, if is_image { Wanted::Image } else { Wanted::Other })?;
+fn locate(
+    Preparing { job, warnings, .. }: &mut Preparing,
+    finder: &mut Finder,
+    from: &Path,
+    uri: &str,
+    is_image: bool,
+) -> Result<Option<Found>> {
+    let wanted = if is_image { Wanted::Image } else { Wanted::Other };
+    let found = references::locate(job, finder, warnings, from, uri, wanted)?;
     let is_buffer = |it: &Found| BUFFER_EXTENSIONS.contains(&extension_of(&it.canonical).as_str());
     if !is_image && !found.as_ref().is_none_or(is_buffer) {
         let message =

@@ -23,7 +23,6 @@ pub enum TextureCompression {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TextureOptions {
     pub compression: TextureCompression,
-    #[allow(dead_code)]
     pub self_contained_meshes: bool,
 }
 

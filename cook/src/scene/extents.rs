@@ -67,8 +67,9 @@ impl Extents {
 pub(super) fn points(store: &Store, model: &Asset) -> Result<Vec<[f32; 3]>> {
     let mut points = Vec::new();
     for mesh in model.dependencies.iter().filter(|asset| asset.kind == MESH_KIND) {
-        points
-            .extend(Mesh::parse(&store.read(mesh.blob)?).map_err(CookError::archive)?.positions());
+        points.extend(
+            Mesh::parse(&store.read(mesh.blob)?).map_err(CookError::archive)?.drawn_positions(),
+        );
     }
     Ok(points)
 }

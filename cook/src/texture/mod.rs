@@ -35,7 +35,6 @@ pub(crate) fn format_of(bytes: &[u8]) -> Result<ImageFormat> {
     format.ok_or_else(|| CookError::unsupported("it is no PNG, JPEG or WebP image"))
 }
 
-#[allow(dead_code)]
 pub(crate) fn is_ktx2(file: &[u8]) -> bool {
     file.starts_with(&Ktx2::IDENTIFIER)
 }
@@ -61,6 +60,7 @@ pub(crate) fn decode(file: &[u8], limits: &CookLimits) -> Result<RgbaImage> {
 }
 
 /// RGBA at the size of the source, with all mips.
+#[allow(dead_code)]
 pub(crate) fn cook(file: &[u8], usage: Usage, limits: &CookLimits) -> Result<Vec<u8>> {
     compress(file, usage, TextureCompression::None, limits)
 }
@@ -86,17 +86,12 @@ pub(crate) fn compress(
     Ok(Texture::new(format, width, height, mips, &data).map_err(CookError::invalid)?.write())
 }
 
-/// A KTX2 file as it is, once its frame is checked.
-#[allow(dead_code)]
-pub(crate) fn pass_through<'a>(
-    file: &'a [u8],
-    usage: Usage,
-    limits: &CookLimits,
-) -> Result<Texture<'a>> {
+/// The payload of a KTX2 file as it is, once its frame is checked.
+pub(crate) fn pass_through(file: &[u8], usage: Usage, limits: &CookLimits) -> Result<Vec<u8>> {
     let texture = Texture::from_ktx2(file, usage.is_srgb()).map_err(CookError::invalid)?;
     limits.check_image(texture.width().max(texture.height()))?;
     limits.check_package(file.len() as u64)?;
-    Ok(texture)
+    Ok(texture.write())
 }
 
 /// One mip of a cooked texture, decoded.

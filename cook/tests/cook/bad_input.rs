@@ -55,8 +55,8 @@ fn a_fault_names_its_file_and_part_and_leaves_the_old_output() {
         ),
         (|it| it.json["asset"]["version"] = "1.0".into(), &["version 1.0"]),
         (
-            |it| it.json["extensionsRequired"] = json!(["EXT_meshopt_compression", "X_y"]),
-            &["EXT_meshopt_compression, X_y"],
+            |it| it.json["extensionsRequired"] = json!(["KHR_materials_sheen", "X_y"]),
+            &["KHR_materials_sheen, X_y"],
         ),
     ];
     let project = Project::new();
@@ -71,18 +71,6 @@ fn a_fault_names_its_file_and_part_and_leaves_the_old_output() {
         assert!(fs::read(project.path("out.pack")).unwrap() == before);
         assert_eq!(fs::read_dir(project.path("")).unwrap().count(), 2, "litter was left");
     }
-}
-
-#[test]
-fn draco_with_no_fallback_is_refused_even_if_not_marked_required() {
-    let mut gltf = sound();
-    gltf.json["meshes"][0]["primitives"][0]["extensions"] =
-        json!({"KHR_draco_mesh_compression": {}});
-    gltf.json["accessors"][0]["bufferView"] = Value::Null;
-    assert_eq!(
-        refused(Project::new().cook(&gltf), &["KHR_draco_mesh_compression"]).kind(),
-        CookErrorKind::Unsupported
-    );
 }
 
 #[test]

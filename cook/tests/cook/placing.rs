@@ -166,7 +166,8 @@ fn lights_and_cameras_are_actors_with_a_class() {
 #[test]
 fn what_is_left_out_gets_one_warning_a_kind_or_fails_a_strict_cook() {
     let mut gltf = Gltf::of(json!([{"mesh": 0, "skin": 0}, {"mesh": 0}]));
-    gltf.json["animations"] = json!([{"name": "walk"}, {}, {}]);
+    let channels = json!([{"sampler": 0, "target": {"path": "pointer"}}]);
+    gltf.json["animations"] = vec![json!({"name": "walk", "channels": channels}); 3].into();
     gltf.json["skins"] = json!([{}]);
     gltf.json["scenes"] = json!([{"nodes": [0]}, {"nodes": [1]}]);
     gltf.json["extensionsUsed"] = json!(["KHR_materials_sheen", "KHR_materials_unlit"]);
@@ -177,13 +178,15 @@ fn what_is_left_out_gets_one_warning_a_kind_or_fails_a_strict_cook() {
         cooked.summary.warnings().iter().map(|line| &line[10..line.find(" (").unwrap()]).collect();
     let others = "scenes other than the default one";
     let sheen = "the extension KHR_materials_sheen";
-    assert_eq!(
-        kinds,
-        ["animations", "custom vertex attributes", "morph targets", others, "skins", sheen]
+    let (animation, skins) = (
+        "animation of other than transforms and morph weights",
+        "skins of meshes with no joints and weights",
     );
+    let unpaired = "unpaired joints and weights";
+    assert_eq!(kinds, [animation, "custom vertex attributes", others, skins, sheen, unpaired]);
     assert_eq!(
         cooked.summary.warnings()[0],
-        "left out: animations (scene.gltf: animation 0 \"walk\", and 2 more)"
+        format!("left out: {animation} (scene.gltf: animation 0 \"walk\", channel 0, and 2 more)")
     );
 
     let strict = Project::with(Cooker::new().strict(true));

@@ -4,36 +4,36 @@ use std::fs;
 use std::path::PathBuf;
 
 use farfield_cook::Cooker;
+use farfield_streaming::Aabb;
 use serde_json::Value;
 
 use crate::support::*;
 
-fn data() -> PathBuf {
+pub fn data() -> PathBuf {
     std::env::var_os("FARFIELD_DATA").expect("FARFIELD_DATA names the folder of sample data").into()
 }
 
 #[test]
 #[ignore = "needs FARFIELD_DATA"]
 fn every_sample_cooks_to_its_triangles_and_bounds() {
-    const LACKING: [&str; 2] = ["KHR_draco_mesh_compression", "EXT_meshopt_compression"];
     let lines = fs::read_to_string(data().join("expected.jsonl")).unwrap();
     assert!(!lines.is_empty());
     for line in lines.lines() {
         let expected: Value = serde_json::from_str(line).unwrap();
         let file = expected["file"].as_str().unwrap();
-        let result = Project::new().cook_file(&data().join(file));
-        if let Some(name) = LACKING
-            .into_iter()
-            .find(|name| expected["extensionsRequired"].to_string().contains(name))
-        {
-            refused(result, &[name]);
-            continue;
-        }
-        let summary = result.unwrap().summary;
+        let summary = Project::new().cook_file(&data().join(file)).unwrap().summary;
         println!("{file}: {:?}", summary.warnings());
         assert_eq!(summary.triangles(), expected["placed_triangles"], "{file}");
         let corner = |key: &str| serde_json::from_value(expected["bounds"][key].clone()).unwrap();
-        assert_box(summary.bounds(), corner("min"), corner("max"));
+        if expected["bounds_source"] == "vertices" {
+            assert_box(summary.bounds(), corner("min"), corner("max"));
+        } else {
+            // Boxes that were rotated, and so lie around the exact one.
+            let (exact, loose) =
+                (summary.bounds().unwrap(), Aabb::new(corner("min"), corner("max")));
+            assert_box(Some(loose.union(exact)), loose.min(), loose.max());
+            assert!((0..3).all(|axis| exact.size()[axis] > loose.size()[axis] / 2.0), "{file}");
+        }
     }
 }
 
