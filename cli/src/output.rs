@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use farfield_loader::Replacement;
 use serde::Serialize;
 
 use crate::failure::{Failure, Result};
@@ -141,13 +142,10 @@ impl Sink {
     fn commit(mut self) -> io::Result<()> {
         self.flush()?;
         let Self::Draft { mut file, target } = self else { return Ok(()) };
-        // Opened here, so that it gets the usual permissions and not a temporary file's.
-        let create = |path: &Path| File::create_new(path);
-        let mut whole = tempfile::Builder::new().make_in(folder_of(&target), create)?;
+        let mut whole = Replacement::create(target)?;
         file.rewind()?;
-        io::copy(&mut file, whole.as_file_mut())?;
-        whole.as_file().sync_all()?;
-        whole.persist(target).map(drop).map_err(|failed| failed.error)
+        io::copy(&mut file, &mut whole)?;
+        whole.commit()
     }
 }
 

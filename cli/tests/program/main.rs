@@ -6,5 +6,8 @@ mod events;
 mod fly;
 mod inspect;
 mod pack;
+mod packages;
+mod patch;
 mod real_scenes;
+mod recook;
 mod support;

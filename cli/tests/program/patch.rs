@@ -1,7 +1,7 @@
 //! `farfield patch`, and mounting what it writes.
 
-use farfield_world::build::MapDef;
 use farfield_world::World;
+use farfield_world::build::MapDef;
 use serde_json::{Value, json};
 
 use crate::support::{Desk, road};
@@ -61,13 +61,15 @@ fn the_old_archive_with_the_patch_flies_as_the_new() {
 #[test]
 fn a_world_opens_with_a_patch_over_its_own_base_alone() {
     let desk = desk();
-    let open = |base, map| World::builder().map(map).patch(desk.path("fix.pack")).open(desk.path(base));
+    let open =
+        |base, map| World::builder().map(map).patch(desk.path("fix.pack")).open(desk.path(base));
     open("old.pack", "alley").unwrap();
     open("old.pack", "lane").unwrap_err();
     let error = open("new.pack", "road").unwrap_err().to_string();
     assert!(error.contains("fix.pack") && error.contains("content id"), "{error}");
     for command in ["inspect", "fly"] {
-        desk.run(&format!("{command} new.pack --patch fix.pack")).failed(1, &["fix.pack", "content id"]);
+        desk.run(&format!("{command} new.pack --patch fix.pack"))
+            .failed(1, &["fix.pack", "content id"]);
     }
 }
 
@@ -90,7 +92,10 @@ fn one_edit_makes_a_small_patch() {
     cook("new.pack", 2.0);
     let patch = desk.json("patch old.pack new.pack -o fix.pack");
     let number = |key: &str| patch[key].as_u64().unwrap();
-    assert!((2..25).contains(&(number("changed") + number("added") + number("removed"))), "{patch}");
+    assert!(
+        (2..25).contains(&(number("changed") + number("added") + number("removed"))),
+        "{patch}"
+    );
     assert!(number("file_bytes") * 8 < number("new_file_bytes"), "{patch}");
 }
 

@@ -29,7 +29,9 @@ fn compressed(outcome: &Value) -> u64 {
 #[test]
 fn the_cache_is_beside_the_output_unless_it_is_moved_or_off() {
     let desk = with_scene();
-    for (flags, made) in [("--no-cache", "street.pack"), ("--cache c", "c"), ("", ".street.pack.cache")] {
+    for (flags, made) in
+        [("--no-cache", "street.pack"), ("--cache c", "c"), ("", ".street.pack.cache")]
+    {
         let before = desk.listing(".");
         assert!(compressed(&desk.json(&format!("{COOK} {flags}"))) > 0);
         let again = compressed(&desk.json(&format!("{COOK} {flags}")));
@@ -37,7 +39,8 @@ fn the_cache_is_beside_the_output_unless_it_is_moved_or_off() {
         let new: Vec<_> = desk.listing(".").into_iter().filter(|it| !before.contains(it)).collect();
         assert_eq!(new, [made]);
     }
-    desk.run(&format!("{COOK} --cache street.bin/c")).failed(0, &["note: street.bin/c", "not used"]);
+    desk.run(&format!("{COOK} --cache street.bin/c"))
+        .failed(0, &["note: street.bin/c", "not used"]);
     for flags in ["--cache c --no-cache", "--threads 0", "--threads -1", "--threads 99999"] {
         desk.run(&format!("{COOK} {flags}")).failed(2, &[flags.split(' ').next().unwrap()]);
     }
@@ -90,7 +93,8 @@ fn a_cook_that_was_killed_is_finished_by_the_next() {
         if is_cached {
             desk.run(COOK).succeeded();
         }
-        let killed = in_shell(&desk, &format!("ulimit -c 0; ulimit -f {blocks}; exec \"$0\""), COOK);
+        let killed =
+            in_shell(&desk, &format!("ulimit -c 0; ulimit -f {blocks}; exec \"$0\""), COOK);
         assert_eq!((killed.status, desk.path("street.pack").exists()), (None, is_cached));
         assert_eq!(compressed(&desk.json(COOK)) == 0, is_cached);
         assert_clean(&desk);
@@ -137,7 +141,8 @@ impl Drop for Running {
 fn watch_outlives_a_broken_save() {
     let desk = with_scene();
     let mut command = desk.command(&format!("{COOK} --watch --json"));
-    let mut running = Running(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());
+    let mut running =
+        Running(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());
     let mut results = BufReader::new(running.0.stdout.take().unwrap()).lines();
     let mut notes = BufReader::new(running.0.stderr.take().unwrap()).lines();
     let mut triangles = || {

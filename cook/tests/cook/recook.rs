@@ -141,7 +141,8 @@ fn damage_anywhere_in_the_cache_is_mended() {
         let mut damaged = whole.clone();
         damaged[at] ^= 0x10;
         town.project.write(CACHE, damaged);
-        told += usize::from(cook().unwrap().cache_problem().is_some_and(|it| it.contains("damaged")));
+        told +=
+            usize::from(cook().unwrap().cache_problem().is_some_and(|it| it.contains("damaged")));
         assert!(town.read("out.pack") == clean, "byte {at}");
         assert_eq!(work(&cook().unwrap()), [0, 0], "byte {at}");
     }
@@ -231,7 +232,8 @@ fn any_number_of_threads_gives_the_same_bytes() {
         let seen = Arc::new(Mutex::new(0));
         let most = seen.clone();
         let cooker = Cooker::new().no_cache().threads(threads);
-        let cooker = cooker.on_progress(move |_| *most.lock().unwrap() = rayon::current_num_threads());
+        let cooker =
+            cooker.on_progress(move |_| *most.lock().unwrap() = rayon::current_num_threads());
         cooker.cook(&town.path(""), &town.path("out.pack")).unwrap();
         assert_eq!(*seen.lock().unwrap(), threads);
         town.read("out.pack")

@@ -105,7 +105,8 @@ fn a_folder_wakes_for_a_new_scene_but_not_for_the_output_inside_it() {
     town.project.write(".town.gltf.swp", "an editor's");
     assert!(!watch.wait(BRIEF));
 
-    town.project.write("east/annex.glb", crate::support::Gltf::of(serde_json::json!([{"mesh": 0}])).glb());
+    town.project
+        .write("east/annex.glb", crate::support::Gltf::of(serde_json::json!([{"mesh": 0}])).glb());
     assert!(watch.wait(LONG));
     assert_eq!(watch.cook().unwrap().summary().triangles(), alone + 1);
     assert!(!watch.wait(BRIEF));

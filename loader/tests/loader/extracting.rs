@@ -42,7 +42,9 @@ fn every_package_gets_a_file_of_its_own_inside_the_folder() {
 fn nothing_is_written_if_a_file_is_in_the_way_or_a_package_is_missing() {
     let (archive, folder) = (archive_of(&["a", "b", "b/c"]), tempfile::tempdir().unwrap());
     fs::write(folder.path().join("b"), "mine").unwrap();
-    for (name, kind) in [("b", ErrorKind::Io), ("b/c", ErrorKind::Io), ("../z", ErrorKind::NotFound)] {
+    for (name, kind) in
+        [("b", ErrorKind::Io), ("b/c", ErrorKind::Io), ("../z", ErrorKind::NotFound)]
+    {
         assert_eq!(archive.extract(&["a", name], folder.path()).unwrap_err().kind(), kind);
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }

@@ -90,7 +90,8 @@ fn an_archive_with_its_patches_is_the_newest() {
 #[test]
 fn a_patch_holds_only_what_differs_whatever_the_codecs() {
     let old = pack(Codec::None, &[("same", 3 * BLOCK, NONE), ("edit", 9, NONE), ("gone", 9, NONE)]);
-    let new = pack(Codec::Lz4, &[("new", 9, &["same"]), ("edit", 8, NONE), ("same", 3 * BLOCK, NONE)]);
+    let new =
+        pack(Codec::Lz4, &[("new", 9, &["same"]), ("edit", 8, NONE), ("same", 3 * BLOCK, NONE)]);
     let made = ArchiveWriter::in_memory().write_patch(&open(&old), &open(&new)).unwrap();
     assert_eq!([made.added(), made.changed(), made.removed()], [1, 1, 1]);
     assert!(made.into_written().file_bytes() < 1024);
