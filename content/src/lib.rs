@@ -24,6 +24,7 @@
 
 mod buffer;
 mod clip;
+mod collision;
 mod container;
 mod error;
 mod ktx2;
@@ -41,6 +42,7 @@ mod vertex;
 
 pub use buffer::Buffer;
 pub use clip::{Animated, Channel, Clip, ClipWriter, Interpolation};
+pub use collision::{COLLISION_KIND, Collision, CollisionShape, Surface, SurfaceBuffer};
 pub use error::Error;
 pub use ktx2::{Ktx2, Ktx2Channels};
 pub use material::{AlphaMode, Material, Slot, TextureUse};

@@ -7,12 +7,13 @@ use crate::files::{self, extension_of};
 use crate::job::Job;
 use crate::plan::Plan;
 use crate::scene::Scene;
-use crate::{gltf, world_toml};
+use crate::{collision, gltf, manifest, world_toml};
 
 /// The kinds of file that hold one scene.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Format {
     Gltf,
+    Manifest,
 }
 
 impl Format {
@@ -20,6 +21,7 @@ impl Format {
     fn of(path: &Path) -> Result<Self> {
         match extension_of(path).as_str() {
             "toml" => Err(CookError::invalid("a world.toml cannot be part of another")),
+            "jsonl" | "ndjson" => Ok(Self::Manifest),
             _ => Ok(Self::Gltf),
         }
     }
@@ -28,7 +30,12 @@ impl Format {
 /// Imports one file, with its assets.
 pub(crate) fn scene(job: &mut Job, path: &Path) -> Result<Scene> {
     match Format::of(path).map_err(|error| error.in_file(path))? {
-        Format::Gltf => gltf::import(job, path),
+        Format::Gltf => {
+            let mut scene = gltf::import(job, path)?;
+            collision::add(job, &mut scene).map_err(|error| error.in_file(path))?;
+            Ok(scene)
+        }
+        Format::Manifest => manifest::import(job, path),
     }
 }
 

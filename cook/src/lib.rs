@@ -11,6 +11,7 @@
 #![forbid(unsafe_code)]
 
 mod cache;
+mod collision;
 mod cooker;
 pub mod demo;
 mod error;
@@ -20,6 +21,7 @@ mod guard;
 mod input;
 mod job;
 mod limits;
+mod manifest;
 mod options;
 mod plan;
 mod previous;

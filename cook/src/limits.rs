@@ -11,7 +11,7 @@ use crate::error::{CookError, CookErrorKind, Result};
 pub struct CookLimits {
     pub(crate) package_bytes: u64,
     pub(crate) image_side: u32,
-    depth: u32,
+    pub(crate) depth: u32,
     actors: u32,
     levels: u32,
 }

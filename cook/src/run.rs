@@ -132,6 +132,9 @@ fn write(job: &Job, cooked: Cooked, output: &Path) -> Result<(), BoxError> {
     for template in cooked.templates {
         writer.add_template(template, &mut assets)?;
     }
+    for name in &cooked.assets {
+        writer.require_asset(name, &mut assets)?;
+    }
     let warnings = job.warnings.lines().join("\n");
     if !warnings.is_empty() {
         writer.add_asset(WARNINGS_PACKAGE, AssetDef::new(WARNINGS_KIND, warnings.into_bytes()))?;

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use crate::cache::Blob;
 use crate::cache::Payloads;
+use crate::error::{Result, ensure};
 use crate::text::composed;
 
 /// Leaves room, within the archive's limit on names, for a folder and a suffix.
@@ -53,6 +54,17 @@ impl Store {
 
     pub fn get(&self, name: &str) -> Option<&Asset> {
         self.by_name.get(name).map(|asset| &**asset)
+    }
+
+    /// Adds an asset under the name that it has, by which an engine knows it.
+    pub fn insert(&mut self, asset: Asset) -> Result<Arc<Asset>> {
+        fn content(asset: &Asset) -> ([u8; 4], u128, Vec<&str>) {
+            (asset.kind, asset.blob.hash, asset.dependencies.iter().map(|it| &*it.name).collect())
+        }
+        let asset = Arc::new(asset);
+        let kept = self.by_name.entry(asset.name.clone()).or_insert_with(|| asset.clone());
+        ensure!(content(kept) == content(&asset), "another asset is called `{}`", asset.name);
+        Ok(kept.clone())
     }
 
     /// In no order.

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use farfield_content::{MESH_KIND, MODEL_KIND, Mesh, Model};
+use farfield_content::{COLLISION_KIND, MESH_KIND, MODEL_KIND, Mesh, Model};
 use farfield_loader::{Archive, Kind};
 use farfield_streaming::Aabb;
 use farfield_world::inspect::{ActorInfo, Inspector, LevelContents, LevelInfo};
@@ -82,6 +82,7 @@ pub struct ActorFacts<'a> {
     level: &'a str,
     detail: u8,
     triangles: u64,
+    bounds: Option<Aabb>,
 }
 
 impl<'a> ActorFacts<'a> {
@@ -116,9 +117,9 @@ impl<'a> ActorFacts<'a> {
         self.triangles
     }
 
-    /// The bounds of its own geometry in the world; `None` if it has none.
+    /// The bounds of its own geometry in the world; `None` if it has none, or only collision.
     pub fn bounds(&self) -> Option<Aabb> {
-        self.actor.bounds()
+        self.bounds
     }
 
     /// Its properties, in the order of their keys.
@@ -165,7 +166,7 @@ pub(crate) fn within(
     }
 
     let inspector = Inspector::new(archive).limits(limits);
-    let mut counts = FxHashMap::<String, u64>::default();
+    let mut counts = FxHashMap::<String, Option<u64>>::default();
     for map in inspector.maps().map_err(CookError::archive)? {
         let info = inspector.map(&map).map_err(CookError::archive)?;
         let levels: Vec<_> = info.levels().collect();
@@ -174,16 +175,18 @@ pub(crate) fn within(
             for (level, contents) in batch.iter().zip(contents) {
                 summary.levels += 1;
                 for actor in contents.actors() {
-                    let triangles =
-                        actor.assets().map(|asset| counts[asset]).fold(0, u64::saturating_add);
+                    let triangles = actor
+                        .assets()
+                        .filter_map(|asset| counts[asset])
+                        .reduce(u64::saturating_add);
+                    let only_collides = triangles.is_none() && actor.assets().next().is_some();
+                    let (triangles, bounds) =
+                        (triangles.unwrap_or(0), actor.bounds().filter(|_| !only_collides));
                     summary.actors += 1;
                     if level.detail() == 0 {
                         summary.triangles = summary.triangles.saturating_add(triangles);
-                        summary.bounds = summary
-                            .bounds
-                            .into_iter()
-                            .chain(actor.bounds())
-                            .reduce(|a, b| a.union(b));
+                        summary.bounds =
+                            summary.bounds.into_iter().chain(bounds).reduce(|a, b| a.union(b));
                     }
                     let facts = ActorFacts {
                         actor,
@@ -191,6 +194,7 @@ pub(crate) fn within(
                         level: level.name(),
                         detail: level.detail(),
                         triangles,
+                        bounds,
                     };
                     each_actor(facts).map_err(|error| CookError::new(CookErrorKind::Io, error))?;
                 }
@@ -218,7 +222,7 @@ fn read_levels(
     archive: &Archive,
     inspector: &Inspector,
     levels: &[LevelInfo],
-    counts: &mut FxHashMap<String, u64>,
+    counts: &mut FxHashMap<String, Option<u64>>,
 ) -> Result<Vec<LevelContents>> {
     let read: Vec<_> = levels.par_iter().map(|level| inspector.level(level)).collect();
     let read = read.into_iter().collect::<Result<Vec<_>, _>>().map_err(CookError::archive)?;
@@ -232,11 +236,12 @@ fn read_levels(
     Ok(read)
 }
 
-fn triangles_of(archive: &Archive, asset: &str) -> Result<u64> {
+/// `None` for collision.
+fn triangles_of(archive: &Archive, asset: &str) -> Result<Option<u64>> {
     let kind =
         archive.entry(asset).map_err(CookError::archive)?.map(|entry| entry.kind().to_bytes());
     if !matches!(kind, Some(MODEL_KIND | MESH_KIND)) {
-        return Ok(0);
+        return Ok((kind != Some(COLLISION_KIND)).then_some(0));
     }
     let bytes = archive.read(asset).map_err(CookError::archive)?;
     let count = match kind {
@@ -245,5 +250,5 @@ fn triangles_of(archive: &Archive, asset: &str) -> Result<u64> {
     };
     // An engine may use these kinds for formats of its own. Damage is caught by the archive's
     // checksums.
-    Ok(count.unwrap_or(0))
+    Ok(Some(count.unwrap_or(0)))
 }

@@ -43,6 +43,11 @@ impl Hull {
         &self.points
     }
 
+    /// Counter-clockwise from outside.
+    pub(crate) fn faces(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        self.faces.iter().map(|&[a, b, c]| [a, c, b].map(|it| vector::scale(it, 1.0 / self.scale)))
+    }
+
     /// Whether a point within the hull's bounding box is in the hull.
     pub(crate) fn contains(&self, point: Vec3) -> bool {
         let point = snap(point, self.scale);

@@ -108,6 +108,13 @@ impl Shape {
         }
     }
 
+    /// The triangles that bound a [convex](Self::convex) shape, counter-clockwise from outside.
+    /// Other shapes have none.
+    pub fn hull_faces(&self) -> impl Iterator<Item = [[f64; 3]; 3]> {
+        let hull = if let Solid::Convex(hull) = &self.solid { Some(hull) } else { None };
+        hull.into_iter().flat_map(|hull| hull.faces())
+    }
+
     /// The smallest axis-aligned box around the shape.
     pub fn bounds(&self) -> Aabb {
         self.bounds

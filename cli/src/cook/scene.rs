@@ -1,5 +1,7 @@
 //! The flags of `cook` for how scenes are placed.
 
+use std::path::PathBuf;
+
 use farfield_cook::Cooker;
 
 #[derive(clap::Args)]
@@ -7,6 +9,14 @@ pub struct SceneFlags {
     /// How many metres one unit of the files is: a number, or mm, cm, m, km, in or ft [default: 1]
     #[arg(long, value_name = "FACTOR", value_parser = parse_scale, allow_negative_numbers = true)]
     scale: Option<f64>,
+
+    /// Give small objects the map's range too, instead of a shorter one
+    #[arg(long)]
+    no_short_ranges: bool,
+
+    /// Let a manifest take files from this folder, as well as from its own; may be repeated
+    #[arg(long, value_name = "DIR")]
+    asset_folder: Vec<PathBuf>,
 }
 
 impl SceneFlags {
@@ -14,7 +24,9 @@ impl SceneFlags {
         if let Some(scale) = self.scale {
             cooker = cooker.scale(scale);
         }
-        cooker
+        self.asset_folder
+            .iter()
+            .fold(cooker.short_ranges(!self.no_short_ranges), Cooker::asset_folder)
     }
 }
 

@@ -7,6 +7,7 @@ fn payloads() -> Vec<Vec<u8>> {
     [mesh(), material().write().unwrap(), texture(), Model::write(&parts()).unwrap()]
         .into_iter()
         .chain(tiles)
+        .chain([crate::collision::payload()])
         .collect()
 }
 
@@ -28,7 +29,9 @@ fn readers(bytes: &[u8]) -> usize {
     });
     let model =
         Model::parse(bytes).map(|model| assert!(model.parts().all(|part| !part.mesh().is_empty())));
-    [mesh, material, texture, model].iter().flatten().count() + crate::tiles::readers(bytes)
+    [mesh, material, texture, model].iter().flatten().count()
+        + crate::tiles::readers(bytes)
+        + crate::collision::readers(bytes)
 }
 
 #[test]

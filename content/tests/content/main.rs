@@ -1,5 +1,6 @@
 //! Payloads through the public API.
 
+mod collision;
 mod damage;
 mod round_trips;
 mod tiles;

@@ -115,8 +115,11 @@ fn check(asset: &Option<Asset>, required: &[String]) -> Result<()> {
             "it is glTF version {version}; export it as glTF 2.0"
         )));
     }
-    let lacking: Vec<&str> =
-        required.iter().map(String::as_str).filter(|name| !EXTENSIONS.contains(name)).collect();
+    let lacking: Vec<&str> = required
+        .iter()
+        .map(String::as_str)
+        .filter(|name| !EXTENSIONS.contains(name) && !super::physics::is_known(name))
+        .collect();
     if lacking.is_empty() { Ok(()) } else { Err(refusal(&lacking.join(", "))) }
 }
 

@@ -10,6 +10,7 @@ mod materials;
 mod meshopt;
 mod models;
 mod nodes;
+mod physics;
 mod primitives;
 mod references;
 mod rig;
@@ -76,8 +77,9 @@ impl Preparing<'_, '_> {
         let scene = tree::scene(&document)?;
         let visits = tree::walk(&document, scene, &options.limits)?;
 
-        let meshes: BTreeSet<_> =
-            visits.iter().filter_map(|visit| document.nodes[visit.node].mesh).collect();
+        let placed = visits.iter().map(|visit| &document.nodes[visit.node]);
+        let meshes = placed.flat_map(|node| [node.mesh, physics::mesh_of(&document, node)]);
+        let meshes: BTreeSet<_> = meshes.flatten().collect();
         let recipes = self.recipes(&document, &meshes)?;
         let sources = materials::sources_of(&recipes);
         let images = sources.iter().map(|(image, _)| *image).collect();
@@ -126,16 +128,14 @@ impl Import<'_, '_> {
         let (nodes, places) = self.nodes(data, visits, &looks)?;
         let shapes = models::shapes(document, primitives);
         let mut nodes = self.rig(data, (visits, &places), &shapes, nodes)?;
-        nodes.extend(scene.and_then(|scene| self.scene_node(&document.scenes[scene])));
+        nodes.extend(self.scene_node(document, scene));
         Ok(Scene { nodes, ..Scene::new(&prepared.path) })
     }
 
     fn warn_of_the_rest(&mut self, document: &Document, scene: Option<usize>, visits: &[Visit]) {
-        for name in document
-            .extensions_used
-            .iter()
-            .filter(|name| !file::EXTENSIONS.contains(&name.as_str()))
-        {
+        for name in document.extensions_used.iter().filter(|name| {
+            !file::EXTENSIONS.contains(&name.as_str()) && !nodes::is_kept(document, name)
+        }) {
             self.job.warnings.left_out(format_args!("the extension {name}"), &self.label);
         }
         let mut cooked = vec![false; document.nodes.len()];

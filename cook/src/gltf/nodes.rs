@@ -7,12 +7,12 @@ use std::sync::Arc;
 use farfield_world::{Transform, Value};
 use rustc_hash::FxHashMap;
 
-use super::Import;
 use super::accessor::Data;
 use super::json::{self, Camera, Document, Extras, Int, Light, Part};
 use super::tree::Visit;
+use super::{Import, physics};
 use crate::error::{CookError, Result, ensure};
-use crate::scene::{Look, Node, Properties, Role, Traits};
+use crate::scene::{Look, Node, Properties, Role, Traits, from_json, from_matrix};
 use crate::text::composed;
 
 impl Import<'_, '_> {
@@ -29,7 +29,7 @@ impl Import<'_, '_> {
             let source = &data.document.nodes[visit.node];
             let part = Part("node", visit.node, &source.name);
             let in_node = |error: CookError| error.in_part(&part);
-            let mut node = self.node(data.document, source, &part).map_err(in_node)?;
+            let mut node = self.node(data.document, source, looks, &part).map_err(in_node)?;
             node.parent = visit.parent.map(|parent| places[parent]);
             node.look = source.mesh.and_then(|mesh| looks.get(&mesh).cloned());
             let made = (nodes.len() - places.len()) as u64;
@@ -46,10 +46,17 @@ impl Import<'_, '_> {
         Ok((nodes, places))
     }
 
-    /// A manager that carries the `extras` of the scene itself, if it has any.
-    pub(super) fn scene_node(&mut self, scene: &json::Scene) -> Option<Node> {
+    /// A manager that carries the `extras` of the scene itself, and the lists that its nodes'
+    /// extensions refer to, if there are any.
+    pub(super) fn scene_node(&mut self, document: &Document, scene: Option<usize>) -> Option<Node> {
+        let scene = scene.map(|scene| &document.scenes[scene]);
         let mut properties = Properties::new();
-        add_extras(&mut properties, &scene.extras);
+        scene.into_iter().for_each(|scene| add_extras(&mut properties, &scene.extras));
+        for (name, extension) in &document.extensions.other {
+            if !physics::is_known(name) && is_kept(document, name) {
+                properties.insert(name.clone(), from_json(extension));
+            }
+        }
         let traits = Traits {
             class: Some("scene".to_owned()),
             manager: true,
@@ -57,13 +64,19 @@ impl Import<'_, '_> {
             ..Traits::default()
         };
         (!traits.properties.is_empty()).then(|| Node {
-            name: scene.name.as_deref().unwrap_or("scene").into(),
+            name: scene.and_then(|scene| scene.name.as_deref()).unwrap_or("scene").into(),
             traits: Some(Arc::new(traits)),
             ..Node::default()
         })
     }
 
-    fn node(&mut self, document: &Document, source: &json::Node, part: &Part) -> Result<Node> {
+    fn node(
+        &mut self,
+        document: &Document,
+        source: &json::Node,
+        looks: &FxHashMap<Int, Arc<Look>>,
+        part: &Part,
+    ) -> Result<Node> {
         let mesh = source.mesh.map(|mesh| &document.meshes[mesh.0]);
         let camera =
             source.camera.map(|camera| camera.of(&document.cameras, "camera")).transpose()?;
@@ -87,12 +100,14 @@ impl Import<'_, '_> {
         properties.remove("id");
         add_extras(&mut properties, &source.extras);
         for (name, extension) in source.extensions.iter().flat_map(|all| &all.other) {
-            properties.insert(name.clone(), value(extension));
+            properties.insert(name.clone(), from_json(extension));
         }
         let traits = (!properties.is_empty()).then(|| {
             let place = format_args!("{}: {part}", self.label);
-            Arc::new(Traits::authored(properties, role, &mut self.job.warnings, place))
+            let mut traits = Traits::authored(properties, role, &mut self.job.warnings, place);
+            physics::read(document, source, looks, &mut traits).map(|()| Arc::new(traits))
         });
+        let traits = traits.transpose()?;
 
         let own = source.name.as_deref().filter(|name| !name.is_empty());
         let borrowed =
@@ -150,6 +165,12 @@ impl Import<'_, '_> {
     }
 }
 
+/// Whether an extension that the importer does not read reaches the engine all the same.
+pub(super) fn is_kept(document: &Document, extension: &str) -> bool {
+    let mut of_nodes = document.nodes.iter().filter_map(|node| node.extensions.as_ref());
+    physics::is_known(extension) || of_nodes.any(|all| all.other.contains_key(extension))
+}
+
 /// The node becomes a group, with a child for each instance.
 fn add_instances(nodes: &mut Vec<Node>, mut group: Node, place: u32, instances: Vec<Transform>) {
     let (own, each) = group.traits().share_out();
@@ -175,12 +196,7 @@ fn local_transform(node: &json::Node) -> Result<Transform> {
             node.scale.unwrap_or([1.0; 3]),
         ));
     };
-    let last_row = [matrix[3], matrix[7], matrix[11], matrix[15] - 1.0];
-    ensure!(
-        last_row.iter().all(|off| off.abs() < 1e-4),
-        "its matrix is not affine; was it written row by row?"
-    );
-    Ok(Transform::from_cols([0, 4, 8, 12].map(|at| [matrix[at], matrix[at + 1], matrix[at + 2]])))
+    from_matrix(matrix)
 }
 
 fn add_numbers<const N: usize>(properties: &mut Properties, numbers: [(&str, Option<f64>); N]) {
@@ -240,29 +256,9 @@ fn add_camera(properties: &mut Properties, camera: &Camera) -> Result<Role> {
 }
 
 fn add_extras(properties: &mut Properties, extras: &Extras) {
-    match extras.as_deref().map(value) {
+    match extras.as_deref().map(from_json) {
         Some(Value::Map(map)) => properties.extend(map),
         Some(other) => drop(properties.insert("extras".to_owned(), other)),
         None => {}
-    }
-}
-
-/// The JSON parser has bounded the depth.
-fn value(json: &serde_json::Value) -> Value {
-    use serde_json::Value as Json;
-    match json {
-        Json::Null => Value::Null,
-        Json::Bool(flag) => Value::Bool(*flag),
-        Json::Number(number) => match number.as_i64() {
-            Some(whole) => Value::Int(whole),
-            // A float would merge neighbouring ids of this size.
-            None if number.is_u64() => Value::Text(number.to_string()),
-            None => number.as_f64().into(),
-        },
-        Json::String(text) => Value::Text(text.clone()),
-        Json::Array(items) => Value::List(items.iter().map(value).collect()),
-        Json::Object(map) => {
-            Value::Map(map.iter().map(|(key, item)| (key.clone(), value(item))).collect())
-        }
     }
 }

@@ -1,5 +1,7 @@
 //! Options for how scenes are placed.
 
+use std::path::PathBuf;
+
 use farfield_world::Transform;
 
 use crate::Cooker;
@@ -8,6 +10,8 @@ use crate::error::{Result, ensure};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct SceneOptions {
     scale: Option<f64>,
+    pub keeps_full_ranges: bool,
+    pub asset_folders: Vec<PathBuf>,
 }
 
 impl Cooker {
@@ -16,6 +20,19 @@ impl Cooker {
     /// Cell sizes, ranges and the numbers in a `world.toml` are always metres.
     pub fn scale(mut self, metres_per_unit: f64) -> Self {
         self.scene.scale = Some(metres_per_unit);
+        self
+    }
+
+    /// Whether objects that are too small to see from afar get shorter ranges. They do by default.
+    pub fn short_ranges(mut self, shorten: bool) -> Self {
+        self.scene.keeps_full_ranges = !shorten;
+        self
+    }
+
+    /// Lets a manifest take files from this folder too. Otherwise they must lie in its own folder,
+    /// or in that of the input.
+    pub fn asset_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.scene.asset_folders.push(folder.into());
         self
     }
 }

@@ -35,6 +35,14 @@ impl Library {
         missing.into_iter().reduce(|all, next| all.and(&next)).map_or(Ok(Self(scenes)), Err)
     }
 
+    /// The assets that the scenes keep, in order.
+    pub fn kept(&self) -> Vec<String> {
+        let assets = self.0.values().flat_map(|(scene, _)| scene).flat_map(|scene| &scene.keeps);
+        let mut names: Vec<String> = assets.map(|asset| asset.name.clone()).collect();
+        names.sort_unstable();
+        names
+    }
+
     pub fn scene(&self, job: &mut Job, path: &Path) -> Result<&Scene> {
         let scene = self.0.get(&job.source(path)?).and_then(|(scene, _)| scene.as_ref());
         scene.ok_or_else(|| CookError::invalid("it was moved during the cook").in_file(path))

@@ -4,7 +4,7 @@ use farfield_streaming::{Aabb, Grid};
 use farfield_world::build::{MapDef, Partitioner};
 use farfield_world::{ActorDef, ActorId};
 
-use super::{Layout, LevelPlan, Library, MapPlan, Source, named, together};
+use super::{Layout, LevelPlan, Library, MapPlan, Source, named, small, stand_ins, together};
 use crate::error::{CookError, Result};
 use crate::job::Job;
 use crate::proxy;
@@ -16,6 +16,10 @@ impl MapPlan {
         let (mut placed, mut bounds) = self.place(job, library, grid)?;
         together::join(&mut placed, range, &mut job.warnings);
         let (made, served) = named::levels(&mut self, &mut placed)?;
+        let stand_ins = stand_ins::levels(&mut placed, grid, range)?;
+        if !job.options.scene.keeps_full_ranges {
+            small::shorten(&mut placed.objects, grid, range);
+        }
 
         widen_stand_ins(&mut bounds, &self.levels);
         let given = self.levels.into_iter().zip(bounds).map(|(level, bounds)| {
@@ -28,7 +32,7 @@ impl MapPlan {
         });
         let map = self.def.settings(self.settings.with_default_range(range));
         let map = self.layers.into_iter().fold(map, |map, (name, state)| map.layer(name, state));
-        let map = map.levels(given).levels(made);
+        let map = map.levels(given).levels(made).levels(stand_ins);
 
         let Placed { mut actors, objects, drawn, .. } = placed;
         for object in objects {

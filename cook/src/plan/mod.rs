@@ -4,6 +4,8 @@ mod layout;
 mod library;
 mod map;
 mod named;
+mod small;
+mod stand_ins;
 mod together;
 
 use std::path::{Path, PathBuf};
@@ -70,6 +72,8 @@ pub(crate) struct LevelPlan {
 pub(crate) struct Cooked {
     pub maps: Vec<MapDef>,
     pub templates: Vec<LevelDef>,
+    /// To write even if no actor has them.
+    pub assets: Vec<String>,
 }
 
 impl MapPlan {
@@ -109,7 +113,7 @@ impl Plan {
             }
         }
         let mut library = Library::import(job, self.lists().flat_map(|sources| &*sources))?;
-        let mut cooked = Cooked::default();
+        let mut cooked = Cooked { assets: library.kept(), ..Cooked::default() };
         for map in self.maps {
             cooked.maps.push(map.cook(job, &mut library)?);
         }

@@ -96,6 +96,7 @@ impl Groups {
             if objects[member].home.level().is_none() {
                 objects[member].home = objects[leader].home.clone();
             }
+            objects[member].group = Some(leader);
             objects[member].anchor = Some(Box::new(extents[&leader]));
         }
     }

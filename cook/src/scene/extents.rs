@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::Scene;
 use crate::Stage;
+use crate::cache::Key;
 use crate::error::{CookError, Result};
 use crate::progress::Reporter;
 use crate::store::{Asset, Store};
@@ -81,19 +82,23 @@ pub(super) fn distinct(mut points: Vec<[f32; 3]>) -> Vec<[f32; 3]> {
 }
 
 fn measure(store: &Store, model: &Asset, linears: &[Linear]) -> Result<Vec<Aabb>> {
-    let mut points = points(store, model)?;
-    // Hard edges repeat each position several times, which is worth undoing for a model at many
-    // angles.
-    if linears.len() > 16 {
-        points = distinct(points);
-    }
-    Ok(linears
-        .par_iter()
-        .map(|linear| enclose(&points, linear.map(|axis| axis.map(f64::from_bits))))
-        .collect())
+    let meshes = model.dependencies.iter().filter(|asset| asset.kind == MESH_KIND);
+    let key = meshes.fold(Key::new("bounds", 1).option(&linears), |key, mesh| key.blob(mesh.blob));
+    let (_, corners): (_, Vec<[[f64; 3]; 2]>) = store.memo_with(key, || {
+        let mut points = points(store, model)?;
+        // Hard edges repeat each position several times, which is worth undoing for a model at
+        // many angles.
+        if linears.len() > 16 {
+            points = distinct(points);
+        }
+        let around =
+            |linear: &Linear| enclose(&points, linear.map(|axis| axis.map(f64::from_bits)));
+        Ok((Vec::new(), linears.par_iter().map(around).collect()))
+    })?;
+    Ok(corners.into_iter().map(|[min, max]| Aabb::new(min, max)).collect())
 }
 
-fn enclose(points: &[[f32; 3]], [x, y, z]: [[f64; 3]; 3]) -> Aabb {
+fn enclose(points: &[[f32; 3]], [x, y, z]: [[f64; 3]; 3]) -> [[f64; 3]; 2] {
     let (mut min, mut max) = ([f64::INFINITY; 3], [f64::NEG_INFINITY; 3]);
     for point in points {
         let [a, b, c] = point.map(f64::from);
@@ -103,5 +108,5 @@ fn enclose(points: &[[f32; 3]], [x, y, z]: [[f64; 3]; 3]) -> Aabb {
             max[axis] = if value > max[axis] { value } else { max[axis] };
         }
     }
-    Aabb::new(min, max)
+    [min, max]
 }

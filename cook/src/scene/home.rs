@@ -52,7 +52,8 @@ impl Home {
 
     /// The home of a child with these traits, if it is another. `level` is the one that they name.
     pub(super) fn restated(&self, traits: &Traits, level: Option<Level>) -> Option<Self> {
-        let says_nothing = traits.always_loaded.is_none() && traits.range.is_none();
+        let stands_in = !traits.stands_for.is_empty();
+        let says_nothing = traits.always_loaded.is_none() && traits.range.is_none() && !stands_in;
         if says_nothing && level.is_none() && traits.layers.is_empty() {
             return None;
         }
@@ -77,6 +78,9 @@ impl Home {
         }
         if names_level || home.level.is_none() {
             home.range = traits.range.or(home.range);
+        }
+        if stands_in {
+            (home.level, home.range) = (None, traits.range);
         }
         Some(home).filter(|home| home != self)
     }

@@ -114,6 +114,15 @@ fn contents(scene: &Scene) -> Vec<Fingerprint> {
     for (index, node) in scene.nodes.iter().enumerate().rev() {
         let look = node.look.as_ref().map_or(0, |look| look.fingerprint.0);
         contents[index] = contents[index].number(look).entries(&node.traits().properties);
+        // All that tells apart the actors of a manifest that has no ids or transforms.
+        if let Some(bounds) = node.traits().scene_bounds {
+            contents[index] = contents[index].measures([bounds.min(), bounds.max()].concat());
+        }
+        if node.traits().draws {
+            let assets = node.attached.iter().flat_map(|attached| &attached.assets);
+            contents[index] =
+                assets.fold(contents[index], |content, asset| content.text(&asset.name));
+        }
         if let Some(parent) = node.parent() {
             let placed =
                 contents[index].text(&node.name).number(Fingerprint::of_place(&node.local).0);

@@ -4,6 +4,7 @@ mod extents;
 mod fingerprint;
 mod home;
 mod ids;
+mod json;
 mod links;
 mod place;
 mod placed;
@@ -15,19 +16,23 @@ mod volume;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use farfield_content::MESH_KIND;
 use farfield_streaming::{Aabb, LayerState};
 use farfield_world::Transform;
 
 pub(crate) use self::extents::Extents;
 pub(crate) use self::fingerprint::Fingerprint;
-pub(crate) use self::home::{Home, PERSISTENT};
+pub(crate) use self::home::{Home, Level, PERSISTENT};
 pub(crate) use self::ids::IdScope;
+pub(crate) use self::json::{from_json, from_matrix};
 pub(crate) use self::place::{Destination, Placement};
 pub(crate) use self::placed::{Drawn, Object, Placed};
-#[allow(unused_imports)]
-pub(crate) use self::traits::{Link, Load, Properties, Role, Target, Traits};
+pub(crate) use self::reading::{STREAMING_KEYS, VOLUME_KEYS};
+pub(crate) use self::traits::{LEVEL_SCRIPT, Link, Load, Properties, Role, Target, Traits};
+use crate::collision::Solid;
 use crate::store::Asset;
 
+#[derive(Default)]
 pub(crate) struct Scene {
     pub path: PathBuf,
     /// Parents come before their children.
@@ -35,6 +40,10 @@ pub(crate) struct Scene {
     /// The states that its data layers start in, where it knows them.
     pub layers: Vec<(String, LayerState)>,
     pub suggests: Option<Measures>,
+    /// Assets to write whether or not an actor has them.
+    pub keeps: Vec<Arc<Asset>>,
+    /// The line of each node, in a source that has one for each.
+    pub lines: Vec<usize>,
 }
 
 /// What suits a scene, in its own units, if the user does not say.
@@ -55,6 +64,7 @@ pub(crate) struct Node {
     pub local: Transform,
     pub look: Option<Arc<Look>>,
     pub attached: Option<Arc<Attached>>,
+    pub solid: Option<Arc<Solid>>,
     pub traits: Option<Arc<Traits>>,
 }
 
@@ -75,6 +85,12 @@ pub(crate) struct Attached {
     pub posed: bool,
 }
 
+impl Look {
+    pub fn meshes(&self) -> impl Iterator<Item = &Arc<Asset>> {
+        self.model.dependencies.iter().filter(|asset| asset.kind == MESH_KIND)
+    }
+}
+
 impl Node {
     pub fn named(name: &str) -> Self {
         Self { name: name.into(), is_named: !name.is_empty(), ..Self::default() }
@@ -87,10 +103,11 @@ impl Node {
 
     /// Its look, unless that only gives it a shape.
     fn drawn(&self) -> Option<&Arc<Look>> {
-        self.look.as_ref().filter(|_| self.traits().volume.is_none())
+        let is_hidden = self.solid.as_ref().is_some_and(|solid| solid.hides_look);
+        self.look.as_ref().filter(|_| !is_hidden && self.traits().volume.is_none())
     }
 
-    fn parent(&self) -> Option<usize> {
+    pub fn parent(&self) -> Option<usize> {
         self.parent.map(|parent| parent as usize)
     }
 
@@ -105,7 +122,7 @@ impl Node {
 
 impl Scene {
     pub fn new(path: &Path) -> Self {
-        Self { path: path.to_owned(), nodes: Vec::new(), layers: Vec::new(), suggests: None }
+        Self { path: path.to_owned(), ..Self::default() }
     }
 
     /// The node, then its parent, and so on.
@@ -114,7 +131,10 @@ impl Scene {
     }
 
     /// A node's path of names, for messages.
-    fn describe(&self, index: usize) -> String {
+    pub fn describe(&self, index: usize) -> String {
+        if let Some(line) = self.lines.get(index) {
+            return format!("line {line}, actor \"{}\"", self.nodes[index].name);
+        }
         let mut names: Vec<&str> =
             self.lineage(index).take(8).map(|index| &*self.nodes[index].name).collect();
         names.reverse();

@@ -9,6 +9,7 @@ use farfield_world::{ActorDef, Transform};
 use super::placed::Tie;
 use super::survey::Survey;
 use super::{Drawn, Home, IdScope, Node, Object, Placed, Role, Scene, span, union};
+use crate::collision;
 use crate::error::{Result, ensure};
 use crate::job::Job;
 use crate::split::{self, Piece};
@@ -111,6 +112,7 @@ impl Placer<'_, '_> {
         });
         let is_target = survey.targets.contains(&id);
         let is_object = !node.is_empty()
+            || node.solid.is_some()
             || traits.physics
             || is_target
             || survey.spans[index].is_none_or(|span| span <= self.object_size());
@@ -119,8 +121,7 @@ impl Placer<'_, '_> {
                 || own.binds
                 || stands_in
                 || traits.keep_together.unwrap_or(is_object));
-        let is_bare = node.is_empty() && node.attached.is_none() && traits.properties.is_empty();
-        if !ties_children && is_bare && !is_target && survey.spans[index].is_some() {
+        if !ties_children && is_bare(node) && !is_target && survey.spans[index].is_some() {
             return Ok(own);
         }
 
@@ -142,6 +143,7 @@ impl Placer<'_, '_> {
         self.placed.actors.push(actor);
         let entry = &mut self.placed.objects[object];
         entry.extent = entry.extent.union(extent);
+        entry.draws |= node.drawn().is_some() || traits.draws;
         entry.is_scenery &= !own.moves && !own.full_range && is_scenery(node);
         if !entry.home.always {
             self.placed.bounds = union(self.placed.bounds, bounds);
@@ -151,8 +153,8 @@ impl Placer<'_, '_> {
         self.note_ties(index, object, is_target);
 
         if let Some(pieces) = pieces {
-            self.placed.objects[object].is_scenery = false;
-            pieces.into_iter().for_each(|piece| self.add_piece(index, piece, &home));
+            self.placed.objects[object].draws = false;
+            self.add_pieces(index, pieces, &home)?;
         } else if let Some((look, bounds)) = node.drawn().zip(bounds)
             && !own.moves
             && self.is_in_a_cell(&self.placed.objects[object].home)
@@ -176,7 +178,8 @@ impl Placer<'_, '_> {
     fn cut(&mut self, index: usize, own: &Context) -> Result<Option<Vec<Piece>>> {
         let (node, grid) = (&self.scene.nodes[index], self.placement.grid);
         let is_free = !own.moves && !own.is_whole && node.attached.is_none();
-        match node.drawn().zip(self.survey.bounds[index]) {
+        let look = node.drawn().or(node.look.as_ref().filter(|_| collides_by_look(node)));
+        match look.zip(self.survey.bounds[index]) {
             Some((look, bounds))
                 if is_free
                     && span(&bounds) > grid.cell_size()
@@ -206,10 +209,17 @@ impl Placer<'_, '_> {
             actor = actor.asset(&asset.name);
         }
         if takes_part {
+            if let Some(solid) = node.solid.as_ref().filter(|solid| is_whole || !solid.follows_look)
+            {
+                actor = actor.asset(&solid.asset.name);
+            }
             let is_manager = traits.manager && !traits.is_start();
             actor = actor.physics(traits.physics).replicates(traits.replicates).manager(is_manager);
         }
-        if let Some(bounds) = self.survey.bounds[index] {
+        // What is left of collision that was cut has no geometry to be counted as.
+        if let Some(bounds) =
+            self.survey.bounds[index].filter(|_| is_whole || node.drawn().is_some())
+        {
             ensure!(bounds.is_valid(), "{}: its bounds are not finite", self.scene.describe(index));
             actor = actor.bounds(bounds);
         }
@@ -221,7 +231,16 @@ impl Placer<'_, '_> {
     /// For the actor that is added next.
     fn add_object(&mut self, home: Rc<Home>, extent: Aabb, is_manager: bool) -> usize {
         let root = self.placed.actors.len();
-        let object = Object { root, home, extent, anchor: None, is_manager, is_scenery: true };
+        let object = Object {
+            root,
+            home,
+            extent,
+            anchor: None,
+            group: None,
+            is_manager,
+            draws: false,
+            is_scenery: true,
+        };
         self.placed.objects.push(object);
         self.placed.objects.len() - 1
     }
@@ -238,18 +257,42 @@ impl Placer<'_, '_> {
         self.placed.covers.extend(ties.covers.iter().map(tie));
     }
 
-    fn add_piece(&mut self, index: usize, piece: Piece, home: &Rc<Home>) {
+    fn add_pieces(&mut self, index: usize, pieces: Vec<Piece>, home: &Rc<Home>) -> Result<()> {
         let node = &self.scene.nodes[index];
-        let (traits, id) = (node.traits(), self.survey.ids[index].child(&piece.key));
-        let Piece { look, world, bounds, anchor, .. } = piece;
-        let object = self.add_object(home.clone(), bounds, false);
-        self.placed.objects[object].anchor = Some(Box::new(anchor));
-        self.placed.objects[object].is_scenery = false;
-        let actor = ActorDef::new(id, &*node.name).transform(world).bounds(bounds);
-        let actor = actor.class(traits.class.clone().unwrap_or_default()).asset(&look.model.name);
-        self.placed.actors.push(traits.tags.iter().fold(actor, ActorDef::tag));
-        self.placed.drawn.push(Drawn { id, look, world, bounds });
+        let (traits, is_drawn) = (node.traits(), node.drawn().is_some());
+        let solids = match &node.solid {
+            Some(solid) if solid.follows_look => {
+                let looks: Vec<_> = pieces.iter().map(|piece| &piece.look).collect();
+                collision::of_pieces(self.job, &looks, solid.is_trigger)?
+            }
+            _ => vec![None; pieces.len()],
+        };
+        for (Piece { key, look, world, bounds, anchor }, solid) in pieces.into_iter().zip(solids) {
+            let (id, object) =
+                (self.survey.ids[index].child(&key), self.add_object(home.clone(), bounds, false));
+            let object = &mut self.placed.objects[object];
+            (object.anchor, object.draws) = (Some(Box::new(anchor)), is_drawn);
+            let actor = ActorDef::new(id, &*node.name).transform(world).bounds(bounds);
+            let actor = actor.class(traits.class.clone().unwrap_or_default());
+            let assets = is_drawn.then_some(&look.model).into_iter().chain(&solid);
+            let actor = assets.fold(actor, |actor, asset| actor.asset(&asset.name));
+            self.placed.actors.push(traits.tags.iter().fold(actor, ActorDef::tag));
+            self.placed.drawn.extend(is_drawn.then_some(Drawn { id, look, world, bounds }));
+        }
+        Ok(())
     }
+}
+
+/// Whether it would make an actor with nothing to it.
+fn is_bare(node: &Node) -> bool {
+    let traits = node.traits();
+    let is_unmarked = traits.key.is_none() && traits.class.is_none() && traits.tags.is_empty();
+    let has_nothing = node.attached.is_none() && node.solid.is_none();
+    node.is_empty() && has_nothing && is_unmarked && traits.properties.is_empty()
+}
+
+fn collides_by_look(node: &Node) -> bool {
+    node.solid.as_ref().is_some_and(|solid| solid.follows_look)
 }
 
 /// A light reaches beyond its size, and the game may need a marker or a sound from afar.

@@ -44,7 +44,10 @@ pub(crate) struct Object {
     pub extent: Aabb,
     /// Its cell is chosen by this instead of its extent.
     pub anchor: Option<Box<Aabb>>,
+    /// The first of the objects that it loads together with, if there are any.
+    pub group: Option<usize>,
     pub is_manager: bool,
+    pub draws: bool,
     /// It is only there to be seen, so it need not be where it is too small to see.
     pub is_scenery: bool,
 }

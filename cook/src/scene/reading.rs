@@ -7,13 +7,15 @@ use farfield_world::Value;
 
 use super::traits::{LEVEL_SCRIPT, PLAYER_START, Volume};
 use super::{Link, Load, Properties, Role, Target, Traits};
+use crate::collision::{Collider, Fit, Form};
 use crate::text::composed;
 use crate::warnings::Warnings;
 
 /// Before a key, it frees the plain key for the game's own use.
 const PREFIX: &str = "farfield_";
 
-const KEYS: [&str; 21] = [
+/// The keys that any kind of source can have.
+pub(crate) const STREAMING_KEYS: [&str; 19] = [
     "id",
     "class",
     "tags",
@@ -33,9 +35,13 @@ const KEYS: [&str; 21] = [
     "player_start",
     "level_script",
     "volume",
-    "volume_shape",
-    "collision",
 ];
+/// Read only beside `volume`.
+pub(crate) const VOLUME_KEYS: [&str; 4] = ["volume_shape", "target", "blocking", "enabled"];
+
+fn keys() -> impl Iterator<Item = &'static str> {
+    STREAMING_KEYS.into_iter().chain(["volume_shape", "collision", "collision_only"])
+}
 
 /// Other words that people try, and the key that they are after.
 const SYNONYMS: [(&str, &str); 6] = [
@@ -113,12 +119,18 @@ impl Traits {
             links: reader.links(),
             stands_for: stands_for.into_iter().map(Target::Name).collect(),
             volume: reader.volume().map(Box::new),
+            collider: reader.collider().map(Box::new),
             class,
             level,
             ..Self::default()
         };
         properties.extend(script.map(|script| ("script".to_owned(), script.into())));
         Self { properties, ..traits }
+    }
+
+    /// Whether its properties have a value for this key.
+    pub fn says(&self, key: &str) -> bool {
+        Reader::new(&self.properties, |_: &str, _: &str| {}).entry(key).is_some()
     }
 }
 
@@ -186,7 +198,7 @@ impl<'a, F: FnMut(&str, &str)> Reader<'a, F> {
         let named = self.read("references", "a list of names or ids", names);
         let own = listed.zip(named).map(|(key, names)| (key, names, true));
         let pointers = self.properties.iter().filter_map(|(key, value)| {
-            let is_free = !KEYS.contains(&key.strip_prefix(PREFIX).unwrap_or(key));
+            let is_free = keys().all(|it| it != key.strip_prefix(PREFIX).unwrap_or(key));
             Some((key, vec![composed(pointee(value, &["Object"])?)], false)).filter(|_| is_free)
         });
         let link = |(key, names, is_list): (&String, Vec<String>, bool)| Link {
@@ -195,6 +207,25 @@ impl<'a, F: FnMut(&str, &str)> Reader<'a, F> {
             is_list,
         };
         own.into_iter().chain(pointers).map(link).collect()
+    }
+
+    fn collider(&mut self) -> Option<Collider> {
+        let expected = "one of `box`, `sphere`, `capsule`, `cylinder`, `hull`, `mesh`, `none`";
+        let form = self.read("collision", expected, |value| {
+            Some(Form::Fitted(match (flag(value), word(value).as_deref()) {
+                (Some(false), _) | (_, Some("none")) => return Some(Form::None),
+                (Some(true), _) | (_, Some("mesh" | "trimesh")) => Fit::Mesh,
+                (_, Some("hull" | "convex" | "convex_hull")) => Fit::Hull,
+                (_, Some("box")) => Fit::Box,
+                (_, Some("sphere")) => Fit::Sphere,
+                (_, Some("capsule")) => Fit::Capsule,
+                (_, Some("cylinder")) => Fit::Cylinder,
+                _ => return None,
+            }))
+        });
+        let only = self.flag("collision_only") == Some(true);
+        let form = form.or(only.then_some(Form::Fitted(Fit::Mesh)))?;
+        Some(Collider { form, only, is_trigger: self.flag("trigger") == Some(true) })
     }
 
     fn volume(&mut self) -> Option<Volume> {
@@ -219,7 +250,7 @@ impl<'a, F: FnMut(&str, &str)> Reader<'a, F> {
 /// The key that `written` seems meant to be, if it is none.
 fn misspelt(written: &str) -> Option<String> {
     let (prefix, own) = written.strip_prefix(PREFIX).map_or(("", written), |own| (PREFIX, own));
-    if KEYS.contains(&own) || own.len() > 24 {
+    if keys().any(|key| key == own) || own.len() > 24 {
         return None;
     }
     let letters = |key: &str| key.replace(['_', '-', ' '], "").to_lowercase();
@@ -229,7 +260,7 @@ fn misspelt(written: &str) -> Option<String> {
             && strsim::osa_distance(&letters(key), &own) <= (key.len() / 5).min(2)
     };
     let synonym = SYNONYMS.iter().find(|(word, _)| *word == own).map(|(_, key)| *key);
-    let meant = synonym.or_else(|| KEYS.into_iter().find(is_near))?;
+    let meant = synonym.or_else(|| keys().find(is_near))?;
     (!WORDS.contains(&own.as_str())).then(|| format!("{prefix}{meant}"))
 }
 

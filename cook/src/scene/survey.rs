@@ -62,6 +62,8 @@ impl Survey {
                 let own = attached.bounds.map(|own| world.transform_bounds(&own));
                 *bounds = union(bounds.filter(|_| !attached.posed || own.is_none()), own);
             }
+            let solid = node.solid.as_ref().and_then(|solid| solid.bounds);
+            *bounds = union(*bounds, solid.map(|solid| world.transform_bounds(&solid)));
             let given = node.traits().scene_bounds;
             *bounds = given.map(|given| placement.transform.transform_bounds(&given)).or(*bounds);
             bounds.take_if(|_| node.traits().volume.is_some());

@@ -3,6 +3,8 @@ use std::collections::BTreeMap;
 use farfield_streaming::{Aabb, LayerState};
 use farfield_world::Value;
 
+use crate::collision::Collider;
+
 pub(crate) type Properties = BTreeMap<String, Value>;
 
 pub(super) const PLAYER_START: &str = "PlayerStart";
@@ -52,6 +54,9 @@ pub(crate) struct Traits {
     /// What it replaces from afar.
     pub stands_for: Vec<Target>,
     pub volume: Option<Box<Volume>>,
+    pub collider: Option<Box<Collider>>,
+    /// It has no look, but its assets are drawn, within its bounds.
+    pub draws: bool,
     /// Its bounds in the scene's space, where the source gives them so.
     pub scene_bounds: Option<Aabb>,
 }

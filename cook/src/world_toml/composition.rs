@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use super::levels::{Draft, Levels};
 use super::schema::{self, Composition, DistanceLayer, Text};
-use super::{Names, Reader};
+use super::{Names, Reader, scripted};
 use crate::error::Result;
 use crate::files::{self, folder_of};
 use crate::input;
@@ -274,7 +274,8 @@ impl Reader<'_, '_> {
                 name.span(),
                 if lod == 0 { name.to_string() } else { format!("{name}_lod{lod}") },
             );
-            let def = LevelDef::new(level.get_ref());
+            let script = table.script.as_ref().filter(|_| lod == 0);
+            let def = scripted(LevelDef::new(level.get_ref()), script);
             let def = if layer.manual && lod == 0 { def.manual() } else { def.range(range) };
             let def = def
                 .ignoring_height(layer.ignore_height)

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use toml::Spanned;
 
 use super::schema::{self, Load, Text};
-use super::{Names, Reader, stem, transform};
+use super::{Names, Reader, scripted, stem, transform};
 use crate::error::Result;
 use crate::plan::{LevelPlan, Source};
 use crate::scene::IdScope;
@@ -58,7 +58,7 @@ impl Reader<'_, '_> {
             }
         };
 
-        let def = LevelDef::new(name.get_ref());
+        let def = scripted(LevelDef::new(name.get_ref()), level.script.as_ref());
         let def = match (level.load, &level.range) {
             (Some(Load::Always), None) => def.always_loaded(),
             (Some(Load::Manual), None) => def.manual(),

@@ -10,17 +10,19 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use farfield_streaming::LayerState;
-use farfield_world::{Settings, Transform};
+use farfield_world::build::LevelDef;
+use farfield_world::{ActorDef, ActorId, Settings, Transform};
 use rustc_hash::{FxHashMap, FxHashSet};
 use toml::Spanned;
 
 use self::levels::Levels;
-use self::schema::{Rotation, Scale, Text, Vector};
+pub(crate) use self::schema::{Exactly, Length, Vector};
+use self::schema::{Rotation, Scale, Text};
 use crate::error::{CookError, CookErrorKind, Result};
 use crate::files::{self, folder_of};
 use crate::job::Job;
 use crate::plan::{MapPlan, Plan, Source};
-use crate::scene::IdScope;
+use crate::scene::{IdScope, LEVEL_SCRIPT};
 use crate::text::{self, folded, suggestion};
 
 /// A map's name and a level's must fit in one package name together.
@@ -126,6 +128,7 @@ impl Reader<'_, '_> {
             };
             plan.layers.push((name.to_string(), state));
         }
+        plan.def = plan.def.persistent(scripted(LevelDef::new("persistent"), map.script.as_ref()));
         if let Some(file) = &map.persistent {
             let scope = IdScope { root: Some("persistent".to_owned()), key_prefix: String::new() };
             plan.persistent =
@@ -256,7 +259,7 @@ fn stem(file: &Text) -> Text {
     Spanned::new(file.span(), files::stem_of(Path::new(&file.get_ref().replace('\\', "/"))))
 }
 
-fn transform(
+pub(crate) fn transform(
     translation: Option<Vector>,
     rotation: Option<Rotation>,
     scale: Option<Scale>,
@@ -271,6 +274,14 @@ fn transform(
         rotation.map_or([0.0, 0.0, 0.0, 1.0], |it| it.0),
         scale,
     )
+}
+
+/// Adds the manager by which a game finds a level's script.
+fn scripted(level: LevelDef, script: Option<&Text>) -> LevelDef {
+    let Some(script) = script else { return level };
+    let id = ActorId::from_key("@script").child(level.name());
+    let actor = ActorDef::new(id, LEVEL_SCRIPT).class(LEVEL_SCRIPT).manager(true);
+    level.actor(actor.property("script", script.to_string()))
 }
 
 fn settings(table: &schema::Settings) -> Settings {

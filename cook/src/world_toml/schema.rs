@@ -187,6 +187,7 @@ tables! {
     }
 
     pub struct Map {
+        pub script: Option<Text>,
         pub name: Option<Text>,
         pub persistent: Option<Text>,
         pub cell_size: Option<Length>,
@@ -218,6 +219,7 @@ tables! {
     }
 
     pub struct Level {
+        pub script: Option<Text>,
         pub name: Option<Text>,
         pub file: Option<Text>,
         pub files: List<Text>,
@@ -274,6 +276,7 @@ tables! {
     }
 
     pub struct Tile {
+        pub script: Option<Text>,
         pub file: Option<Text>,
         pub offset: Option<Vector>,
         pub parent: Option<Text>,

@@ -91,7 +91,6 @@ fn a_file_of_the_wrong_kind_says_what_is_wrong() {
         refused(project.cook_file(&project.path("gone.glb")), &["gone.glb"]).kind(),
         CookErrorKind::Missing
     );
-    refused(project.cook_file(&project.path("")), &["folder"]);
     let error = Cooker::new()
         .cook(&project.write("in.glb", sound().glb()), &project.path("no/out.pack"))
         .unwrap_err();

@@ -61,6 +61,16 @@ impl WorldWriter {
         self.assets.add(&mut self.archive, name, &asset)
     }
 
+    /// Writes the asset called `name`, and those that it needs, unless they have been written.
+    pub fn require_asset(
+        &mut self,
+        name: &str,
+        assets: &mut dyn AssetProvider,
+    ) -> Result<(), BuildError> {
+        let written = self.assets.flatten(&mut self.archive, assets, [name].into_iter());
+        written.map(drop).map_err(|(_, error)| error)
+    }
+
     /// Writes a level outside any map, to be instanced or spawned from at run time.
     /// Its rule, layers and stand-ins are not kept.
     pub fn add_template(
