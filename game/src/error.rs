@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use farfield_world::Readiness;
+
 /// What a hook returns. An error becomes an [`Event::Error`](crate::Event::Error), and play goes
 /// on.
 pub type HookResult = Result<(), Box<dyn std::error::Error + Send + Sync>>;
@@ -41,6 +43,18 @@ impl Error {
 
     pub(crate) fn invalid(message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Invalid, message)
+    }
+
+    /// Why an area that is neither ready nor pending cannot be had.
+    pub(crate) fn from_readiness(readiness: Readiness) -> Self {
+        match readiness {
+            Readiness::Failed(error) => error.into(),
+            Readiness::DoesNotFit { shortfall_bytes: bytes, .. } => Self::new(
+                ErrorKind::World(farfield_world::ErrorKind::DoesNotFit),
+                format_args!("it does not fit: the memory cap is {bytes} bytes short"),
+            ),
+            other => Self::invalid(format_args!("it is {other:?}")),
+        }
     }
 
     /// Puts what was being done in front of the message.
