@@ -1,6 +1,5 @@
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use farfield_loader::{Archive, Codec};
 
@@ -117,7 +116,7 @@ impl Cooker {
 
     /// Calls `progress` as the cook goes on: often, from any thread, but never from two at once.
     pub fn on_progress(mut self, progress: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        self.reporter = Reporter(Some(Arc::new(progress)));
+        self.reporter = Reporter::new(progress);
         self
     }
 

@@ -1,11 +1,13 @@
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 
 use crate::error::Result;
 
-/// A step of a cook. With several source files, the steps before `Writing` repeat.
+/// A step of a cook. With several source files, the steps before `Writing` repeat, and files
+/// that are read side by side count only as `Reading`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Stage {
@@ -62,7 +64,10 @@ impl Progress {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Reporter(pub Option<Arc<dyn Fn(Progress) + Send + Sync>>);
+pub(crate) struct Reporter {
+    callback: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    hushed: Arc<AtomicBool>,
+}
 
 impl fmt::Debug for Reporter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -71,10 +76,33 @@ impl fmt::Debug for Reporter {
 }
 
 impl Reporter {
+    pub fn new(callback: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { callback: Some(Arc::new(callback)), ..Self::default() }
+    }
+
+    /// For one cook, so that hushing it hushes no other.
+    pub fn apart(&self) -> Self {
+        Self { callback: self.callback.clone(), ..Self::default() }
+    }
+
     pub fn report(&self, stage: Stage, done: u64, total: u64) {
-        if let Some(callback) = &self.0 {
+        if let Some(callback) = &self.callback
+            && !self.hushed.load(Ordering::Relaxed)
+        {
             callback(Progress { stage, done, total });
         }
+    }
+
+    /// Works on all cores, on items whose own reports would mingle and so are dropped.
+    pub fn map_hushed<T: Sync, U: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&T) -> U + Send + Sync,
+    ) -> Vec<U> {
+        self.hushed.store(items.len() > 1, Ordering::Relaxed);
+        let results = items.par_iter().with_max_len(1).map(work).collect();
+        self.hushed.store(false, Ordering::Relaxed);
+        results
     }
 
     /// Works on all cores. The results, and the error if there are several, do not depend on their
@@ -96,7 +124,12 @@ impl Reporter {
             self.report(stage, *done, total);
             result
         };
-        let results: Vec<Result<U>> = items.par_iter().map(counted).collect();
+        // Files that are read side by side may list the same textures. Starting apart, each finds
+        // some of them done, where in step they would all do every one.
+        let thread = rayon::current_thread_index().unwrap_or(0);
+        let (late, early) = items.split_at(items.len() * thread / rayon::current_num_threads());
+        let mut results: Vec<Result<U>> = early.par_iter().chain(late).map(counted).collect();
+        results.rotate_right(late.len());
         results.into_iter().collect()
     }
 }

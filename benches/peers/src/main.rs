@@ -33,6 +33,11 @@ const SECTIONS: &[Section] = &[
     Section { name: "idle", compare: worlds::idle::compare, child: worlds::idle::child },
     Section { name: "memory", compare: worlds::memory::compare, child: worlds::memory::child },
     Section { name: "cooking", compare: worlds::cooking::compare, child: worlds::cooking::child },
+    Section {
+        name: "recooking",
+        compare: worlds::recooking::compare,
+        child: worlds::recooking::child,
+    },
 ];
 
 const USAGE: &str = "\

@@ -10,6 +10,7 @@ pub(crate) mod patch;
 mod reader;
 mod record;
 mod replacement;
+mod syncer;
 mod verify;
 mod writer;
 

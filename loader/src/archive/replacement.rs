@@ -3,6 +3,7 @@ use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::syncer::Syncer;
 use crate::platform;
 
 const SUFFIX: &str = ".partial";
@@ -15,6 +16,7 @@ const SUFFIX: &str = ".partial";
 #[derive(Debug)]
 pub struct Replacement {
     file: BufWriter<File>,
+    syncer: Syncer,
     temporary: Temporary,
     target: PathBuf,
 }
@@ -52,7 +54,8 @@ impl Replacement {
                     // The lock only tells `sweep` that this writer is alive.
                     _ = file.try_lock();
                     let file = BufWriter::with_capacity(1 << 20, file);
-                    return Ok(Replacement { file, temporary: Temporary(path), target });
+                    let (syncer, temporary) = (Syncer::default(), Temporary(path));
+                    return Ok(Replacement { file, syncer, temporary, target });
                 }
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                 Err(error) => return Err(error),
@@ -63,6 +66,7 @@ impl Replacement {
     /// Syncs the new file and renames it over the target. It blocks.
     pub fn commit(mut self) -> io::Result<()> {
         self.file.flush()?;
+        self.syncer.finish()?;
         self.file.get_ref().sync_all()?;
         fs::rename(&self.temporary.0, &self.target)?;
         // The new file is in place, and some file systems cannot sync a folder.
@@ -83,7 +87,7 @@ impl Replacement {
 
 impl Write for Replacement {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
+        self.file.write(bytes).inspect(|&count| self.syncer.wrote(count, self.file.get_ref()))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -1,6 +1,7 @@
 use std::fmt;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
-use farfield_loader::{ArchiveWriter, Written};
+use farfield_loader::{ArchiveWriter, Codec, Encoded, Written};
 use farfield_streaming::{Aabb, LevelId};
 
 use super::asset_graph::AssetGraph;
@@ -12,6 +13,13 @@ use crate::format::{
 };
 
 const NO_DEPENDENCIES: &[&str] = &[];
+/// About how many actors are encoded before any is written.
+const BATCH_ACTORS: usize = 1 << 15;
+
+type Executor = dyn Fn(usize, &(dyn Fn(usize) + Sync)) + Send;
+
+/// A level's package, plain and compressed.
+type Prepared = Result<(LevelData, Encoded), BuildError>;
 
 /// Writes maps, templates and their assets to an archive.
 ///
@@ -23,6 +31,7 @@ pub struct WorldWriter {
     catalog: Catalog,
     limits: WorldLimits,
     progress: Box<dyn FnMut(u64, u64) + Send>,
+    executor: Box<Executor>,
     /// The error that left a map half written.
     broken: Option<BuildError>,
 }
@@ -36,6 +45,7 @@ impl WorldWriter {
             catalog: Catalog::default(),
             limits: WorldLimits::default(),
             progress: Box::new(|_, _| {}),
+            executor: Box::new(|count, task| (0..count).for_each(task)),
             broken: None,
         }
     }
@@ -48,6 +58,16 @@ impl WorldWriter {
     /// Calls `progress` as a map is written, with how many of its levels are done and their total.
     pub fn on_progress(&mut self, progress: impl FnMut(u64, u64) + Send + 'static) {
         self.progress = Box::new(progress);
+    }
+
+    /// Lets a thread pool encode and compress levels. `executor` must call its task with each
+    /// number below its count, in any order and on any threads, before it returns. The archive is
+    /// the same as without it.
+    pub fn set_executor(
+        &mut self,
+        executor: impl Fn(usize, &(dyn Fn(usize) + Sync)) + Send + 'static,
+    ) {
+        self.executor = Box::new(executor);
     }
 
     /// The archive, to change the codec or add other packages. Actors may use a package added this
@@ -79,7 +99,8 @@ impl WorldWriter {
         assets: &mut dyn AssetProvider,
     ) -> Result<(), BuildError> {
         let name = template.name.clone();
-        let data = self.write_level(&format::template_package(&name), template, assets);
+        let level = prepare(template, &self.limits, self.archive.codec());
+        let data = self.write_level(&format::template_package(&name), level, assets);
         let bounds = data.map_err(|error| error.within("template", &name))?.bounds();
         self.catalog.add_template(name, bounds);
         Ok(())
@@ -131,7 +152,12 @@ impl WorldWriter {
         let total = levels.len() as u64;
         let mut mobiles: Vec<ActorDef> = Vec::new();
         (self.progress)(0, total);
-        for ((level, row), index) in levels.into_iter().zip(&mut parts.levels).zip(0u32..) {
+        let (mut levels, mut batch) = (levels.into_iter(), Vec::new().into_iter());
+        for (row, index) in parts.levels.iter_mut().zip(0u32..) {
+            if batch.len() == 0 {
+                batch = self.prepare_some(&mut levels).into_iter();
+            }
+            let level = batch.next().expect("each row has a level");
             let package = format::level_package(&parts.name, &row.name);
             let data = self.write_level(&package, level, assets);
             let data = data.map_err(|error| error.within("level", &row.name))?;
@@ -165,13 +191,34 @@ impl WorldWriter {
         })
     }
 
+    fn prepare_some(&self, levels: &mut impl Iterator<Item = LevelDef>) -> Vec<Prepared> {
+        let (mut slots, mut actors) = (Vec::new(), 0);
+        while actors < BATCH_ACTORS
+            && let Some(level) = levels.next()
+        {
+            actors += level.actors.len() + 16;
+            slots.push((Mutex::new(Some(level)), OnceLock::new()));
+        }
+        let (limits, codec) = (&self.limits, self.archive.codec());
+        (self.executor)(slots.len(), &|index| {
+            let (level, prepared) = &slots[index];
+            let level = level.lock().unwrap_or_else(PoisonError::into_inner).take();
+            level.into_iter().for_each(|level| _ = prepared.set(prepare(level, limits, codec)));
+        });
+        let skipped = || Err(BuildError::invalid("the writer's executor skipped it"));
+        slots
+            .into_iter()
+            .map(|(_, prepared)| prepared.into_inner().unwrap_or_else(skipped))
+            .collect()
+    }
+
     fn write_level(
         &mut self,
         package: &str,
-        level: LevelDef,
+        level: Prepared,
         provider: &mut dyn AssetProvider,
     ) -> Result<LevelData, BuildError> {
-        let data = level.into_data(&self.limits)?;
+        let (data, encoded) = level?;
         let names = (0..data.asset_count()).map(|asset| data.asset_name(asset));
         let needs = self.assets.flatten(&mut self.archive, provider, names);
         let needs = needs.map_err(|(asset, error)| {
@@ -179,9 +226,15 @@ impl WorldWriter {
             let user = actors.find(|actor| actor.assets().any(|at| data.asset_name(at) == asset));
             error.within("actor", user.expect("an actor named the asset").name())
         })?;
-        self.archive.add(package, LEVEL_KIND, data.bytes(), &needs)?;
+        self.archive.add_encoded(package, LEVEL_KIND, &encoded, &needs)?;
         Ok(data)
     }
+}
+
+fn prepare(level: LevelDef, limits: &WorldLimits, codec: Codec) -> Prepared {
+    let data = level.into_data(limits)?;
+    let encoded = Encoded::new(data.bytes(), codec)?;
+    Ok((data, encoded))
 }
 
 impl fmt::Debug for WorldWriter {

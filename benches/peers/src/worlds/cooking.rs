@@ -38,8 +38,10 @@ pub fn compare(session: &Session, report: &mut Report) -> Result<()> {
 /// The arguments are a scene and an archive. The clock runs until the archive is synced and surveyed.
 pub fn child(arguments: &[String]) -> Result<Vec<f64>> {
     let [input, output] = arguments else { return Err("expected two files".into()) };
+    // An empty cache is filled, as in a first cook.
+    let cache = tempfile::tempdir_in(Path::new(output).parent().ok_or("expected a folder")?)?;
     let (idle, start) = (process::resident_bytes()?, Instant::now());
-    let summary = Cooker::new().cook(Path::new(input), Path::new(output))?;
+    let summary = Cooker::new().cache(cache.path()).cook(Path::new(input), Path::new(output))?;
     let millis = start.elapsed().as_secs_f64() * 1e3;
     let peak = process::peak_resident_bytes()? - idle;
     let size = std::fs::metadata(output)?.len() as f64;

@@ -9,7 +9,9 @@ mod heap;
 pub mod idle;
 pub mod memory;
 mod process;
+pub mod recooking;
 mod system_calls;
+mod textured;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
