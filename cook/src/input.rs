@@ -27,11 +27,17 @@ impl Format {
     }
 }
 
+/// The part of importing a file that can be done beside others, for formats that have one.
+pub(crate) fn prepare(job: &Job, path: &Path) -> Result<Option<gltf::Prepared>> {
+    matches!(Format::of(path), Ok(Format::Gltf)).then(|| gltf::prepare(job, path)).transpose()
+}
+
 /// Imports one file, with its assets.
-pub(crate) fn scene(job: &mut Job, path: &Path) -> Result<Scene> {
+pub(crate) fn scene(job: &mut Job, path: &Path, prepared: Option<gltf::Prepared>) -> Result<Scene> {
     match Format::of(path).map_err(|error| error.in_file(path))? {
         Format::Gltf => {
-            let mut scene = gltf::import(job, path)?;
+            let prepared = prepared.map_or_else(|| gltf::prepare(job, path), Ok)?;
+            let mut scene = gltf::finish(job, prepared)?;
             collision::add(job, &mut scene).map_err(|error| error.in_file(path))?;
             Ok(scene)
         }

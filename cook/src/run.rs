@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use farfield_loader::{Archive, ArchiveWriter, BoxError, Kind};
 use farfield_world::build::{AssetDef, WorldWriter};
+use rayon::prelude::*;
 
 use crate::cache::{Cache, Fault, Log};
 use crate::error::{CookError, CookErrorKind, Result};
@@ -29,7 +30,8 @@ struct Run<'a> {
 impl Cooker {
     pub(crate) fn run(&self, input: &Path, output: &Path, sources: &Sources) -> Result<CookReport> {
         self.check(output)?;
-        let run = Run { options: self, input, output, sources, cache_problem: None };
+        let options = &Self { reporter: self.reporter.apart(), ..self.clone() };
+        let run = Run { options, input, output, sources, cache_problem: None };
         if self.threads == 0 {
             return run.report();
         }
@@ -118,6 +120,7 @@ fn write(job: &Job, cooked: Cooked, output: &Path) -> Result<(), BoxError> {
     archive.set_limits(options.limits.for_archive());
     let mut writer = WorldWriter::new(archive);
     writer.set_limits(options.limits.for_world());
+    writer.set_executor(|count, task| (0..count).into_par_iter().for_each(task));
     let reporter = options.reporter.clone();
     writer.on_progress(move |done, total| reporter.report(Stage::Writing, done, total));
 

@@ -34,7 +34,6 @@ impl Warnings {
     }
 
     /// Takes over warnings that were gathered apart, as if they were given now.
-    #[allow(dead_code)]
     pub fn absorb(&mut self, later: Self) {
         for (text, kind) in later.kinds {
             let count = kind.count;

@@ -25,7 +25,6 @@ impl Key {
     }
 
     /// Adds content that is in the store, without reading it.
-    #[allow(dead_code)]
     pub fn blob(self, blob: Blob) -> Self {
         self.and(blob.hash)
     }

@@ -22,7 +22,6 @@ pub(crate) struct Blob {
 }
 
 impl Blob {
-    #[allow(dead_code)]
     pub fn len(&self) -> usize {
         self.length
     }
@@ -68,7 +67,6 @@ impl Payloads {
     }
 
     /// The payload that `step` makes. It runs only if no result is known for `key`.
-    #[allow(dead_code)]
     pub fn memo(&self, key: Key, step: impl FnOnce() -> Result<Vec<u8>>) -> Result<Blob> {
         let (blobs, ()) = self.memo_with(key, || Ok((vec![self.put(&step()?)?], ())))?;
         Ok(blobs[0])

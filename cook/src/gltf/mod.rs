@@ -31,10 +31,6 @@ use crate::scene::Scene;
 use crate::warnings::Warnings;
 use crate::{Stage, files};
 
-pub(crate) fn import(job: &mut Job, path: &Path) -> Result<Scene> {
-    finish(job, prepare(job, path)?)
-}
-
 /// The costly half of an import, which may run for several files at once.
 pub(crate) fn prepare(job: &Job, path: &Path) -> Result<Prepared> {
     let label = files::label(&job.root, path);

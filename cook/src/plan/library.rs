@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::Source;
 use crate::error::{CookError, CookErrorKind, Result};
-use crate::input;
 use crate::job::Job;
 use crate::scene::{Placed, Placement, Scene};
+use crate::{Stage, input};
 
 /// Each source file by its canonical path, with the number of uses that it has left.
 pub(super) struct Library(FxHashMap<PathBuf, (Option<Scene>, usize)>);
@@ -17,20 +17,32 @@ pub(super) struct Library(FxHashMap<PathBuf, (Option<Scene>, usize)>);
 impl Library {
     /// It goes on past a scene with missing files, to list those of all the scenes.
     pub fn import<'a>(job: &mut Job, sources: impl Iterator<Item = &'a Source>) -> Result<Self> {
-        let (mut scenes, mut missing) = (FxHashMap::default(), Vec::new());
+        let (mut scenes, mut files) = (FxHashMap::default(), Vec::new());
         for source in sources {
-            let (_, uses) = match scenes.entry(job.source(&source.path)?) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => match input::scene(job, &source.path) {
-                    Ok(scene) => entry.insert((Some(scene), 0)),
-                    Err(error) if error.kind() == CookErrorKind::Missing => {
-                        missing.push(error);
-                        entry.insert((None, 0))
-                    }
-                    Err(error) => return Err(error),
-                },
-            };
+            let entry = scenes.entry(job.source(&source.path)?);
+            let (_, uses) = entry.or_insert_with_key(|canonical| {
+                files.push((&source.path, canonical.clone()));
+                (None, 0)
+            });
             *uses += 1;
+        }
+        let (reporter, mut missing, mut done) = (&job.options.reporter, Vec::new(), 0);
+        while done < files.len() {
+            // The first files go nearly alone, since they tend to bring the textures that all use.
+            let width = done.clamp(1, 2 * rayon::current_num_threads());
+            let batch = &files[done..files.len().min(done + width)];
+            let prepared = reporter.map_hushed(batch, |(path, _)| input::prepare(job, path));
+            for ((path, canonical), prepared) in batch.iter().zip(prepared) {
+                match prepared.and_then(|prepared| input::scene(job, path, prepared)) {
+                    Ok(scene) => scenes.entry(canonical.clone()).or_default().0 = Some(scene),
+                    Err(error) if error.kind() == CookErrorKind::Missing => missing.push(error),
+                    Err(error) => return Err(error),
+                }
+            }
+            done += batch.len();
+            if batch.len() > 1 {
+                reporter.report(Stage::Reading, done as u64, files.len() as u64);
+            }
         }
         missing.into_iter().reduce(|all, next| all.and(&next)).map_or(Ok(Self(scenes)), Err)
     }

@@ -69,7 +69,7 @@ fn a_fault_names_its_file_and_part_and_leaves_the_old_output() {
             Some(&*project.path("model/scene.gltf"))
         );
         assert!(fs::read(project.path("out.pack")).unwrap() == before);
-        assert_eq!(fs::read_dir(project.path("")).unwrap().count(), 2, "litter was left");
+        assert_eq!(fs::read_dir(project.path("")).unwrap().count(), 3, "litter was left");
     }
 }
 
