@@ -7,13 +7,14 @@ use crate::files::{self, extension_of};
 use crate::job::Job;
 use crate::plan::Plan;
 use crate::scene::Scene;
-use crate::{collision, gltf, manifest, world_toml};
+use crate::{collision, gltf, manifest, tiled, world_toml};
 
 /// The kinds of file that hold one scene.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Format {
     Gltf,
     Manifest,
+    Tiled,
 }
 
 impl Format {
@@ -22,6 +23,7 @@ impl Format {
         match extension_of(path).as_str() {
             "toml" => Err(CookError::invalid("a world.toml cannot be part of another")),
             "jsonl" | "ndjson" => Ok(Self::Manifest),
+            _ if tiled::is_its_file(path) => Ok(Self::Tiled),
             _ => Ok(Self::Gltf),
         }
     }
@@ -42,6 +44,7 @@ pub(crate) fn scene(job: &mut Job, path: &Path, prepared: Option<gltf::Prepared>
             Ok(scene)
         }
         Format::Manifest => manifest::import(job, path),
+        Format::Tiled => tiled::import(job, path),
     }
 }
 

@@ -38,6 +38,7 @@ mod store;
 mod survey;
 mod text;
 mod texture;
+mod tiled;
 mod warnings;
 mod watch;
 mod world_toml;

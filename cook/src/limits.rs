@@ -14,6 +14,7 @@ pub struct CookLimits {
     pub(crate) depth: u32,
     actors: u32,
     levels: u32,
+    tiles: u64,
 }
 
 impl Default for CookLimits {
@@ -24,6 +25,7 @@ impl Default for CookLimits {
             depth: 10_000,
             actors: 4_000_000,
             levels: 4_000_000,
+            tiles: 1 << 26,
         }
     }
 }
@@ -57,6 +59,21 @@ impl CookLimits {
     pub fn max_levels(mut self, levels: u32) -> Self {
         self.levels = levels;
         self
+    }
+
+    /// The most cells in all the layers of a Tiled map, counted in whole chunks of 16 by 16. A
+    /// tileset may have a 64th as many tiles. The default is 67 million: four layers of 4096 by 4096.
+    pub fn max_tiles(mut self, cells: u64) -> Self {
+        self.tiles = cells;
+        self
+    }
+
+    pub(crate) fn check_tiles(&self, cells: u64) -> Result<()> {
+        within(cells, self.tiles, "cells in a map", "max_tiles")
+    }
+
+    pub(crate) fn check_tileset(&self, tiles: u64) -> Result<()> {
+        within(tiles, (self.tiles / 64).min(1 << 28), "tiles in a tileset", "max_tiles")
     }
 
     pub(crate) fn check_package(&self, bytes: u64) -> Result<()> {

@@ -2,7 +2,9 @@
 
 use std::io;
 
-use farfield_content::{COLLISION_KIND, MESH_KIND, MODEL_KIND, Mesh, Model};
+use farfield_content::{
+    COLLISION_KIND, MESH_KIND, MODEL_KIND, Mesh, Model, TILE_CHUNK_KIND, TileChunk,
+};
 use farfield_loader::{Archive, Kind};
 use farfield_streaming::Aabb;
 use farfield_world::inspect::{ActorInfo, Inspector, LevelContents, LevelInfo};
@@ -111,7 +113,7 @@ impl<'a> ActorFacts<'a> {
         self.detail
     }
 
-    /// The triangles of its own models and meshes, without its children's. Other kinds of asset
+    /// The triangles of its own models, meshes and tiles, without its children's. Other kinds of asset
     /// count 0.
     pub fn triangles(&self) -> u64 {
         self.triangles
@@ -240,12 +242,13 @@ fn read_levels(
 fn triangles_of(archive: &Archive, asset: &str) -> Result<Option<u64>> {
     let kind =
         archive.entry(asset).map_err(CookError::archive)?.map(|entry| entry.kind().to_bytes());
-    if !matches!(kind, Some(MODEL_KIND | MESH_KIND)) {
+    if !matches!(kind, Some(MODEL_KIND | MESH_KIND | TILE_CHUNK_KIND)) {
         return Ok((kind != Some(COLLISION_KIND)).then_some(0));
     }
     let bytes = archive.read(asset).map_err(CookError::archive)?;
     let count = match kind {
         Some(MODEL_KIND) => Model::parse(&bytes).map(|model| model.triangle_count()),
+        Some(TILE_CHUNK_KIND) => TileChunk::parse(&bytes).map(|chunk| chunk.triangle_count()),
         _ => Mesh::parse(&bytes).map(|mesh| mesh.triangle_count().into()),
     };
     // An engine may use these kinds for formats of its own. Damage is caught by the archive's

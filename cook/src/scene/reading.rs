@@ -237,6 +237,7 @@ impl<'a, F: FnMut(&str, &str)> Reader<'a, F> {
                 other => names(other).map(Some),
             })??;
         Some(Volume {
+            points: Vec::new(),
             levels,
             is_sphere: self.choice("volume_shape", &[("box", false), ("sphere", true)])
                 == Some(true),

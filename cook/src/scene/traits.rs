@@ -93,6 +93,8 @@ pub(crate) struct Volume {
     /// Names of levels, or of nodes in them. With none, it serves the level that it is in.
     pub levels: Vec<String>,
     pub is_sphere: bool,
+    /// In the node's own space. If there are any, its shape is their hull.
+    pub points: Vec<[f64; 3]>,
     pub preloads: bool,
     pub blocking: bool,
     pub disabled: bool,

@@ -59,6 +59,7 @@ fn shape(
 ) -> Result<Shape> {
     let own = node.attached.as_ref().and_then(|attached| attached.bounds);
     let (points, world) = match (&node.look, node.traits().scene_bounds) {
+        _ if !volume.points.is_empty() => (volume.points.clone(), world),
         (Some(look), _) => {
             let points = extents::distinct(extents::points(&job.store, &look.model)?);
             (points.into_iter().map(|point| point.map(f64::from)).collect(), world)

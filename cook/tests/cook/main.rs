@@ -11,5 +11,6 @@ mod previous;
 mod recook;
 mod samples;
 mod support;
+mod tiled;
 mod watch;
 mod world_toml;
