@@ -179,7 +179,7 @@ fn the_cache_drops_what_is_no_longer_used() {
 fn the_cache_can_be_moved_or_turned_off() {
     let town = Town::new();
     let off = Cooker::new().no_cache();
-    assert_eq!(town.cook_with(&off).steps_run(), town.cook_with(&off).steps_run());
+    (0..2).for_each(|_| assert!(town.cook_with(&off).steps_run() >= TEXTURES.into()));
     let moved = Cooker::new().cache(town.path("far/away"));
     moved.cook(&town.path("town.gltf"), &town.path("v1.pack")).unwrap();
     assert_eq!(work(&town.cook_with(&moved)), [0, 0]);
