@@ -7,7 +7,8 @@ use farfield_cook::Cooker;
 use serde::Serialize;
 
 use crate::failure::{Failure, Result};
-use crate::fly::{self, FlightSummary};
+use crate::fly::{self, FlightSummary, Outputs};
+use crate::input::Input;
 use crate::output::Console;
 use crate::progress::Bar;
 use crate::summary::ArchiveSummary;
@@ -25,12 +26,18 @@ pub struct Args {
     #[arg(value_parser = |text: &str| parse_within(text, "kilometres", 0.1, 20.0))]
     size: f64,
 
+    /// Where to write the report [default: report.html in --output, or else farfield-demo.html]
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+
     #[command(flatten, next_help_heading = "Flight")]
     flight: fly::Options,
 }
 
 /// Marks a folder as one whose files a later demo may replace.
 const MARK: &str = ".farfield-demo";
+/// Long enough to see the city stream by in the report.
+const TOUR_SECONDS: f64 = 8.0;
 
 #[derive(Serialize)]
 struct Demo {
@@ -42,7 +49,7 @@ struct Demo {
     kept: Option<PathBuf>,
 }
 
-pub fn run(args: &Args, console: Console) -> Result {
+pub fn run(args: &Args, mut console: Console) -> Result {
     args.flight.check()?;
     let temporary;
     let folder = match &args.output {
@@ -56,16 +63,21 @@ pub fn run(args: &Args, console: Console) -> Result {
         }
     };
 
+    let pack = folder.join("city.pack");
+    let input = Input::of(&pack);
+    let beside = args.output.as_ref().map(|folder| folder.join("report.html"));
+    let report = args.report.clone().or(beside).unwrap_or("farfield-demo.html".into());
+    let outputs = Outputs::create(&mut console, &input, Some(&report), None, None)?;
+
     let bar = Bar::spinner("generating");
     let scene = farfield_cook::demo::write_city(folder, args.size)?;
     drop(bar);
-    let pack = scene.with_extension("pack");
     let mut cooked = crate::cook::cook(Cooker::new(), &scene, &pack)?;
     cooked.title = format!("Generated and cooked a city {} km wide", args.size);
-    let flown = fly::fly(&pack, None, &args.flight, None)?;
+    let flown = fly::fly(&input, &args.flight, TOUR_SECONDS, outputs)?;
     let demo = Demo { cooked, flown, kept: args.output.is_some().then_some(pack) };
     console.show(&demo)?;
-    demo.flown.verdict()
+    demo.flown.verdict(&args.flight)
 }
 
 /// The city's files have common names, so they are never written among the user's own.

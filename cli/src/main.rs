@@ -2,10 +2,12 @@
 
 #![forbid(unsafe_code)]
 
+mod budget;
 mod cook;
 mod demo;
 mod failure;
 mod fly;
+mod input;
 mod inspect;
 mod output;
 mod pack;
@@ -13,6 +15,7 @@ mod patch;
 mod patches;
 mod progress;
 mod records;
+mod report;
 mod summary;
 mod units;
 
@@ -40,12 +43,13 @@ Examples:
   farfield cook city.gltf -o city.pack
   farfield inspect city.pack --verify
   farfield fly city.pack --at -900,2,0 --at 900,2,0 --memory 256MiB
+  farfield budget city.pack --memory 256MiB --report budget.html
 
 Exit status: 0 done, 1 failed, 2 wrong usage.";
 
 #[derive(Subcommand)]
 enum Command {
-    /// Generate a city, cook it and fly through it
+    /// Generate a city, cook it, fly through it and write a report
     Demo(demo::Args),
     /// Cook scenes into an archive of streaming levels
     Cook(cook::Args),
@@ -57,6 +61,8 @@ enum Command {
     Inspect(inspect::Args),
     /// Stream a map with no engine, and measure it
     Fly(fly::Args),
+    /// Find where a map needs the most memory, with no flight
+    Budget(budget::Args),
 }
 
 fn main() -> ExitCode {
@@ -69,6 +75,7 @@ fn main() -> ExitCode {
         Command::Patch(args) => patch::run(&args, console),
         Command::Inspect(args) => inspect::run(&args, console),
         Command::Fly(args) => fly::run(&args, console),
+        Command::Budget(args) => budget::run(&args, console),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

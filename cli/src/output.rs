@@ -125,6 +125,11 @@ impl Lines {
             .map_err(|error| cannot_write(&self.path, error))
     }
 
+    /// For a file that is not all lines of JSON.
+    pub fn text(&mut self, text: &str) -> Result {
+        self.writer.write_all(text.as_bytes()).map_err(|error| cannot_write(&self.path, error))
+    }
+
     pub fn finish(self) -> Result {
         let sink = self.writer.into_inner().map_err(io::IntoInnerError::into_error);
         sink.and_then(Sink::commit).map_err(|error| cannot_write(&self.path, error))

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use farfield_loader::Archive;
-use farfield_world::RuntimeBuilder;
 
 use crate::failure::{Failure, Result};
 
@@ -23,10 +22,5 @@ impl Patches {
             return Err(Failure::at(pack, why));
         }
         self.files.iter().try_fold(archive, |below, file| Ok(below.patched(Archive::open(file)?)?))
-    }
-
-    #[allow(dead_code)]
-    pub fn mount(&self, builder: RuntimeBuilder) -> RuntimeBuilder {
-        self.files.iter().fold(builder, RuntimeBuilder::patch)
     }
 }

@@ -110,6 +110,10 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
+pub fn milliseconds(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e6
+}
+
 /// With its thousands separated.
 pub fn count(number: u64) -> String {
     indicatif::HumanCount(number).to_string()

@@ -1,27 +1,15 @@
 //! The lines of `--events`.
 
-use farfield_world::{Actor, ActorId, Actors, Asset, Change, LevelChange, LevelState};
+use farfield_world::{Actor, ActorId, Asset, LevelState};
 use serde::Serialize;
 
+use super::logs::{Kept, Moment};
 use super::route::Place;
 use crate::failure::Result;
 use crate::output::Lines;
 use crate::records::Text;
 
-/// Keeps a frame's changes, and writes them once it is over, so that writing is not timed.
-pub struct Events {
-    lines: Lines,
-    kept: Vec<Kept>,
-}
-
-enum Kept {
-    /// Without its bytes, which would count toward the cap.
-    Upload(Asset),
-    Release(Asset),
-    Spawn(Actors),
-    Despawn(Actors),
-    State(LevelChange),
-}
+pub struct Events(pub Lines);
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -60,28 +48,9 @@ enum Event<'a> {
 }
 
 impl Events {
-    pub fn new(lines: Lines) -> Self {
-        Self { lines, kept: Vec::with_capacity(1024) }
-    }
-
-    pub fn is_stream(&self) -> bool {
-        self.lines.is_stream()
-    }
-
-    pub fn keep(&mut self, change: Change) {
-        self.kept.push(match change {
-            Change::Upload(upload) => Kept::Upload(upload.asset().clone()),
-            Change::Release(asset) => Kept::Release(asset),
-            Change::Spawn(actors) => Kept::Spawn(actors),
-            Change::Despawn(actors) => Kept::Despawn(actors),
-            Change::Level(level) => Kept::State(level),
-            _ => return,
-        });
-    }
-
-    pub fn write_kept(&mut self, frame: u64) -> Result {
-        let mut write = |event: Event| self.lines.write(&Line { frame, event });
-        self.kept.drain(..).try_for_each(|kept| match &kept {
+    pub fn frame(&mut self, moment: &Moment) -> Result {
+        let mut write = |event: Event| self.0.write(&Line { frame: moment.frame, event });
+        moment.changes.iter().try_for_each(|(_, kept)| match kept {
             Kept::Upload(asset) => write(Event::Upload { asset: asset.name() }),
             Kept::Release(asset) => write(Event::Release { asset: asset.name() }),
             Kept::Spawn(actors) => actors.iter().try_for_each(|actor| write(spawn(actor))),
@@ -97,11 +66,7 @@ impl Events {
     }
 
     pub fn ready(&mut self, frame: u64, at: Place) -> Result {
-        self.lines.write(&Line { frame, event: Event::Ready { at } })
-    }
-
-    pub fn finish(self) -> Result {
-        self.lines.finish()
+        self.0.write(&Line { frame, event: Event::Ready { at } })
     }
 }
 

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::time::Duration;
 
-use farfield_streaming::{Viewer, ViewerId};
+use farfield_streaming::{LevelId, Viewer, ViewerId};
 use farfield_world::{Area, Change, Readiness, World};
 
 use super::Options;
-use super::events::Events;
+use super::logs::{Kept, Logs, Moment};
 use super::pacing::Pacer;
 use super::route::{self, Leg, Place, Route};
 use super::stats::{FlightSummary, Tally};
@@ -27,7 +27,9 @@ pub struct Flight<'a> {
     /// `None` once the world is closing.
     position: Option<Place>,
     options: &'a Options,
-    events: Option<Events>,
+    logs: Logs,
+    /// The open frame's changes, each with the time at which it was taken.
+    kept: Vec<(Duration, Kept)>,
     pacer: Pacer,
     last_frame: Duration,
     /// Game time that the next frame gets beyond the real.
@@ -40,26 +42,28 @@ impl<'a> Flight<'a> {
     pub fn new(
         mut world: World,
         options: &'a Options,
-        events: Option<Events>,
+        pacer: Pacer,
+        logs: Logs,
         route: &Route,
     ) -> Result<Self> {
         let position = route.legs()[0].end();
-        let quiet = events.as_ref().is_some_and(Events::is_stream);
+        let quiet = logs.has_stream();
         Ok(Self {
             viewer: world.add_viewer(Viewer::at(position))?,
             world,
             position: Some(position),
             options,
-            events,
-            pacer: Pacer::new(),
+            logs,
+            kept: Vec::with_capacity(1024),
+            pacer,
             last_frame: Duration::ZERO,
             skipped: Duration::ZERO,
-            tally: Tally::new(options.frame_budget),
+            tally: Tally::new(),
             bar: if quiet { Bar::hidden() } else { Bar::percent("loading") },
         })
     }
 
-    pub fn run(mut self, pack: &Path, map: String, route: &Route) -> Result<FlightSummary> {
+    pub fn run(mut self, pack: &Path, route: &Route) -> Result<FlightSummary> {
         let (mut done, total) = (0, route.legs().iter().map(steps).sum());
         for leg in route.legs() {
             let bar = self.bar.clone();
@@ -70,6 +74,7 @@ impl<'a> Flight<'a> {
             }
             self.position = Some(leg.end());
             self.bar.set_label("loading".into());
+            let began = self.pacer.now();
             let ended =
                 self.wait(|flight| match flight.world.readiness(Area::Viewer(flight.viewer)) {
                     Readiness::Pending(part) => {
@@ -81,10 +86,9 @@ impl<'a> Flight<'a> {
             if !ended {
                 return Err(stalled(pack, &format!("at {}", place(leg.end()))));
             }
-            self.tally.wait_ended(self.pacer.now());
-            if let Some(events) = &mut self.events {
-                events.ready(self.tally.last_frame(), leg.end())?;
-            }
+            let wait = began..self.pacer.now();
+            self.tally.wait_ended(&wait);
+            self.logs.ready(self.tally.last_frame(), wait, leg.end())?;
         }
 
         self.bar.set_label("closing".into());
@@ -94,11 +98,12 @@ impl<'a> Flight<'a> {
         if !self.wait(|flight| flight.world.runtime().is_closed())? {
             return Err(stalled(pack, "while closing"));
         }
-        self.events.map(Events::finish).transpose()?;
-        Ok(self.tally.finish(pack, map, &self.world.stats(), self.pacer.now()))
+        let mut summary = self.tally.finish(pack, &self.world, self.options, self.pacer.now());
+        summary.report = self.logs.finish(&summary)?;
+        Ok(summary)
     }
 
-    /// Moves along `path` in real time, at 60 Hz.
+    /// Moves along `path` at 60 Hz.
     fn follow(&mut self, path: &route::Path, show: impl Fn(f64)) -> Result {
         self.bar.set_label("flying".into());
         let (start, mut seconds) = (self.pacer.now(), 0.0);
@@ -106,8 +111,7 @@ impl<'a> Flight<'a> {
             self.pacer.next_frame();
             seconds = (self.pacer.now() - start).as_secs_f64();
             self.position = Some(path.at(seconds));
-            self.frame()?;
-            self.tally.moved(self.world.late_levels().next().is_some());
+            self.frame(true)?;
             show((seconds / path.seconds()).min(1.0));
         }
         Ok(())
@@ -118,18 +122,18 @@ impl<'a> Flight<'a> {
     fn wait(&mut self, is_over: impl Fn(&Self) -> bool) -> Result<bool> {
         let (mut bytes_read, mut last_sign) = (0, self.pacer.now());
         loop {
-            let outcome = self.frame()?;
+            let outcome = self.frame(false)?;
             if is_over(self) {
                 return Ok(true);
             }
             let stats = self.world.stats();
             let read_before = std::mem::replace(&mut bytes_read, stats.bytes_read);
-            if outcome.changed || bytes_read != read_before {
+            if outcome.changed || bytes_read != read_before || self.pacer.is_disk_busy() {
                 last_sign = self.pacer.now();
             } else if self.pacer.now() - last_sign > PATIENCE {
                 return Ok(false);
             }
-            if !outcome.changed && !outcome.spent_budget {
+            if !outcome.changed && (!outcome.spent_budget || self.pacer.is_virtual()) {
                 self.pacer.nap();
                 if stats.jobs_outstanding == 0 {
                     self.skipped = SKIP;
@@ -138,7 +142,7 @@ impl<'a> Flight<'a> {
         }
     }
 
-    fn frame(&mut self) -> Result<FrameOutcome> {
+    fn frame(&mut self, moving: bool) -> Result<FrameOutcome> {
         let start = self.pacer.now();
         let elapsed = start - std::mem::replace(&mut self.last_frame, start);
         let dt = elapsed + std::mem::take(&mut self.skipped);
@@ -149,25 +153,34 @@ impl<'a> Flight<'a> {
         let mut frame = self.world.frame(dt, self.options.frame_budget);
         while let Some(change) = frame.next() {
             changed = true;
-            match &change {
-                Change::Spawn(actors) => {
-                    self.pacer.spin(self.options.spawn_cost * actors.len() as u32)
-                }
-                Change::Level(level) => self.tally.level_changed(level),
-                _ => {}
+            let taken = self.logs.is_on().then(|| self.pacer.now());
+            let (actors, spawned) = match &change {
+                Change::Spawn(actors) => (actors.len(), actors.len()),
+                Change::Despawn(actors) => (actors.len(), 0),
+                _ => (0, 0),
+            };
+            self.pacer.work(actors, self.options.spawn_cost * spawned as u32);
+            if let Change::Level(level) = &change {
+                self.tally.level_changed(level);
             }
-            if let Some(events) = &mut self.events {
-                events.keep(change);
-            }
+            self.kept.extend(taken.and_then(|taken| Some((taken, Kept::of(change)?))));
         }
         drop(frame);
         let spent = self.pacer.now() - start;
 
         let stats = self.world.stats();
-        self.tally.frame_ended(spent, &stats);
-        if let Some(events) = &mut self.events {
-            events.write_kept(self.tally.last_frame())?;
-        }
+        let late: Option<Vec<LevelId>> = moving.then(|| self.world.late_levels().collect());
+        self.tally.frame_ended(spent, &stats, late.as_deref());
+        self.logs.frame(&Moment {
+            frame: self.tally.last_frame(),
+            time: start..start + spent,
+            position: self.position,
+            late: late.as_deref(),
+            changes: &self.kept,
+            stats: &stats,
+            world: &self.world,
+        })?;
+        self.kept.clear();
         if changed && !self.bar.is_hidden() {
             let actors = counted(stats.actors_spawned - stats.actors_despawned, "actor");
             self.bar.set_message(format!("{actors}, {}", size(stats.memory.total_bytes)));

@@ -1,43 +1,59 @@
 //! `farfield fly`.
 
+mod disk;
 mod events;
 mod flight;
+mod gates;
+mod logs;
 mod pacing;
+mod recording;
 mod route;
+mod samples;
 mod stats;
+mod trace;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use farfield_loader::Archive;
 use farfield_world::World;
-use farfield_world::inspect::Inspector;
 
-use self::events::Events;
+use self::disk::Disk;
 use self::flight::Flight;
+use self::gates::Gates;
+use self::logs::Logs;
+pub use self::logs::Outputs;
+use self::pacing::Pacer;
 use self::route::{Place, Route};
 pub use self::stats::FlightSummary;
 use crate::failure::{Failure, Result};
+use crate::input::Input;
 use crate::output::Console;
-use crate::units::{parse_place, parse_size, parse_speed, parse_time, some_of};
+use crate::units::{parse_place, parse_size, parse_speed, parse_time};
 
 /// A longer route is taken for a slip of the finger.
 const LONGEST_FLIGHT_HOURS: f64 = 24.0;
+/// How much of a tour is flown and not jumped: little in real time, and much in virtual.
+const TOUR_SECONDS: f64 = 3.0;
+const SIMULATED_TOUR_SECONDS: f64 = 600.0;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An archive from `cook`, or from the library
-    pack: PathBuf,
-
-    /// The map to fly [default: the archive's first]
-    #[arg(long, value_name = "NAME")]
-    map: Option<String>,
+    #[command(flatten)]
+    input: Input,
 
     #[command(flatten)]
     options: Options,
 
+    /// Write a page with a map, a time slider and charts
+    #[arg(long, value_name = "FILE.html", help_heading = "Output")]
+    report: Option<PathBuf>,
+
+    /// Write a Chrome trace, for Perfetto or chrome://tracing
+    #[arg(long, value_name = "FILE.json", help_heading = "Output")]
+    trace: Option<PathBuf>,
+
     /// Write a JSON object for each change, one a line; `-` is standard output
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
     events: Option<PathBuf>,
 }
 
@@ -71,44 +87,49 @@ pub struct Options {
     #[arg(long, value_name = "TIME", default_value = "0", value_parser = parse_time)]
     #[arg(allow_hyphen_values = true)]
     spawn_cost: Duration,
+
+    /// Rehearse a slower disk: hdd (120 MB/s and 10 ms a seek), ssd (500 and 0.1), or your own
+    #[arg(long, value_name = "hdd|ssd|MB/S,MS", allow_hyphen_values = true)]
+    disk: Option<Disk>,
+
+    /// Run in virtual time: at once, and the same on every run and machine [default disk: ssd]
+    #[arg(long)]
+    simulate: bool,
+
+    #[command(flatten)]
+    gates: Gates,
 }
 
 pub fn run(args: &Args, mut console: Console) -> Result {
     args.options.check()?;
-    let events = args.events.as_ref().map(|path| console.lines("--events", path, &args.pack));
-    let events = events.transpose()?.map(Events::new);
-    let summary = fly(&args.pack, args.map.as_deref(), &args.options, events)?;
+    let [report, trace, events] = [&args.report, &args.trace, &args.events].map(Option::as_deref);
+    let outputs = Outputs::create(&mut console, &args.input, report, trace, events)?;
+    let summary = fly(&args.input, &args.options, TOUR_SECONDS, outputs)?;
     console.show(&summary)?;
-    summary.verdict()
+    summary.verdict(&args.options)
 }
 
-/// Flies behind a progress bar. A level that fails is in the summary, and no error.
+/// Flies behind a progress bar. A level that fails is in the summary, and no error. A tour moves
+/// for `tour_seconds` of real time.
 pub fn fly(
-    pack: &Path,
-    map: Option<&str>,
+    input: &Input,
     options: &Options,
-    events: Option<Events>,
+    tour_seconds: f64,
+    outputs: Outputs,
 ) -> Result<FlightSummary> {
-    let archive = Archive::open(pack)?;
-    let inspector = Inspector::new(&archive);
-    let map = choose_map(&inspector.maps()?, map).map_err(|why| Failure::at(pack, why))?;
-    let route = match options.route() {
-        Some(route) => route,
-        None => Route::tour(&inspector.map(&map)?, options.speed()),
-    };
-    let world = World::builder().memory_cap(options.memory).map(&map).open(pack)?;
-    Flight::new(world, options, events, &route)?.run(pack, map, &route)
-}
-
-fn choose_map(maps: &[String], wanted: Option<&str>) -> Result<String, String> {
-    let first =
-        maps.first().ok_or("it holds no map; `farfield cook` makes an archive that does")?;
-    let found = wanted.map_or(Ok(first), |wanted| {
-        maps.iter()
-            .find(|map| *map == wanted)
-            .ok_or_else(|| format!("it holds no map {wanted:?}, only {}", some_of(maps)))
-    });
-    found.cloned()
+    let opened = input.open()?;
+    let seconds = if options.simulate { SIMULATED_TOUR_SECONDS } else { tour_seconds };
+    let route = options.route();
+    let route = route.unwrap_or_else(|| Route::tour(&opened.map, options.speed(), seconds));
+    let mut pacer = Pacer::new(input.sources()?, options.disk(), options.simulate)?;
+    let builder = World::builder().loader(pacer.loader().clone()).memory_cap(options.memory);
+    let mut world = builder.map(opened.map.name()).open_mounted()?;
+    opened.layers.iter().try_for_each(|(name, state)| world.set_layer(name, *state))?;
+    let logs = Logs::start(outputs, &opened)?;
+    // A large map's second copy would otherwise count in the process's memory.
+    drop(opened);
+    pacer.start();
+    Flight::new(world, options, pacer, logs, &route)?.run(input.name(), &route)
 }
 
 impl Options {
@@ -124,6 +145,10 @@ impl Options {
 
     fn speed(&self) -> Option<f64> {
         (!self.teleport).then_some(self.speed)
+    }
+
+    fn disk(&self) -> Option<Disk> {
+        self.disk.or(self.simulate.then_some(Disk::SSD))
     }
 
     fn route(&self) -> Option<Route> {

@@ -1,44 +1,106 @@
-//! When frames happen. This is the only part of a flight that touches the clock.
+//! When frames happen, in real or virtual time. No other part of a flight reads a clock.
 
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
+
+use farfield_loader::{Loader, Source};
+
+use super::disk::{Disk, Drive};
+use crate::failure::Result;
 
 const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
 /// In a wait, the pause after a frame that found nothing to do.
 const NAP: Duration = Duration::from_millis(4);
+/// In virtual time, what a change and each of its actors take beside the spawn cost.
+const CHANGE_COST: Duration = Duration::from_micros(2);
+const ACTOR_COST: Duration = Duration::from_nanos(500);
 
 pub struct Pacer {
-    start: Instant,
+    loader: Loader,
+    drive: Option<Arc<Drive>>,
+    is_virtual: bool,
+    start: Duration,
     due: Duration,
 }
 
 impl Pacer {
-    pub fn new() -> Self {
-        Self { start: Instant::now(), due: Duration::ZERO }
+    /// Makes the loader whose clock it keeps. In virtual time that has no threads.
+    pub fn new(sources: Vec<impl Source>, disk: Option<Disk>, simulate: bool) -> Result<Self> {
+        let (builder, drive) = match disk {
+            Some(disk) if simulate => {
+                let drive = Drive::in_virtual_time(disk);
+                (Loader::builder().workers(0).clock(drive.clone()), Some(drive))
+            }
+            _ => (Loader::builder(), disk.map(Drive::in_real_time).transpose()?),
+        };
+        let loader = builder.build()?;
+        for (number, source) in sources.into_iter().enumerate() {
+            match &drive {
+                Some(drive) => loader.mount_source(drive.carry(number, source))?,
+                None => loader.mount_source(source)?,
+            };
+        }
+        let is_virtual = simulate && drive.is_some();
+        Ok(Self { loader, drive, is_virtual, start: Duration::ZERO, due: Duration::ZERO })
+    }
+
+    pub fn loader(&self) -> &Loader {
+        &self.loader
+    }
+
+    /// The flight begins now.
+    pub fn start(&mut self) {
+        self.start = self.loader.now();
     }
 
     /// The time since the flight began.
     pub fn now(&self) -> Duration {
-        self.start.elapsed()
+        self.loader.now() - self.start
+    }
+
+    /// Whether only a pause lets the workers get on.
+    pub fn is_virtual(&self) -> bool {
+        self.is_virtual
+    }
+
+    pub fn is_disk_busy(&self) -> bool {
+        self.drive.as_ref().is_some_and(|drive| drive.is_busy())
     }
 
     /// Sleeps until the next frame at 60 Hz. Frames that were missed are not made up for.
     pub fn next_frame(&mut self) {
         let now = self.now();
         self.due = next_due(self.due, now);
-        std::thread::sleep(self.due - now);
+        self.sleep(self.due - now);
     }
 
     /// Leaves the workers some time.
-    pub fn nap(&mut self) {
-        std::thread::sleep(NAP);
+    pub fn nap(&self) {
+        self.sleep(NAP);
     }
 
-    /// Keeps this thread busy, as an engine's own work would.
-    pub fn spin(&self, time: Duration) {
-        if !time.is_zero() {
+    /// Stands in for an engine's work on one change, which keeps this thread busy for `time`.
+    pub fn work(&self, actors: usize, time: Duration) {
+        if self.is_virtual {
+            self.sleep(CHANGE_COST + ACTOR_COST * actors as u32 + time);
+        } else if !time.is_zero() {
             let end = self.now() + time;
             while self.now() < end {
                 std::hint::spin_loop();
+            }
+        }
+    }
+
+    /// Virtual workers take no time, and start on each read's result as it comes.
+    fn sleep(&self, time: Duration) {
+        let Some(drive) = self.drive.as_ref().filter(|_| self.is_virtual) else {
+            return std::thread::sleep(time);
+        };
+        let until = self.loader.now() + time;
+        loop {
+            while self.loader.run_job() {}
+            if !drive.end_read_due_by(until) {
+                break;
             }
         }
     }

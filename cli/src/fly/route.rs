@@ -3,8 +3,6 @@
 use farfield_streaming::{Aabb, Form, Shape};
 use farfield_world::inspect::MapInfo;
 
-/// How much of a tour is flown in real time.
-const TOUR_FLIGHT_SECONDS: f64 = 3.0;
 /// A tour stays short by skipping stops beyond this many.
 const MOST_STOPS: usize = 160;
 /// Bounds the time that choosing the stops takes.
@@ -40,26 +38,41 @@ impl Route {
         })
     }
 
-    /// A short flight across the map, then jumps to places that between them have every level in
-    /// range and enter every volume. A very large map is sampled.
-    pub fn tour(map: &MapInfo, speed: Option<f64>) -> Self {
-        let ranged: Vec<_> = map.levels().filter_map(|l| l.bounds().zip(l.range())).collect();
+    /// Stops at places that between them have every level in range and enter every volume. It sets
+    /// off across the map, and jumps once it has moved for `seconds`. A very large map is sampled.
+    pub fn tour(map: &MapInfo, speed: Option<f64>, mut seconds: f64) -> Self {
+        // A stand-in is loaded wherever the levels under it are, and its centre may be empty.
+        let fine = map.levels().filter(|level| {
+            level.stands_for().iter().all(|&id| map.level(id).is_some_and(|l| l.range().is_none()))
+        });
+        let ranged: Vec<_> = fine.filter_map(|level| level.bounds().zip(level.range())).collect();
         let ranged = sample(ranged, MOST_LEVELS_CONSIDERED);
         let mut stops = cover(&ranged);
         let volumes = map.volumes().map(|(_, volume)| volume).filter(|volume| volume.is_enabled());
         stops.extend(volumes.map(|volume| inside(volume.shape())));
-        let stops = sample(stops, MOST_STOPS);
+        let mut stops = sample(stops, MOST_STOPS);
 
         let start = stops.first().copied().or(map.bounds().map(|all| all.center()));
-        let start = start.unwrap_or_default();
-        let mut legs = vec![Leg::Jump(start)];
+        let mut here = start.unwrap_or_default();
+        let mut legs = vec![Leg::Jump(here)];
+        stops.retain(|&stop| stop != here);
         let centers = ranged.iter().map(|(bounds, _)| bounds.center());
-        let furthest = centers.max_by(|&a, &b| distance(start, a).total_cmp(&distance(start, b)));
-        if let Some((toward, speed)) = furthest.filter(|&place| place != start).zip(speed) {
-            let fraction = (TOUR_FLIGHT_SECONDS * speed / distance(start, toward)).min(1.0);
-            legs.push(Leg::Fly(Path::new(&[start, between(start, toward, fraction)], speed)));
+        let furthest = centers.max_by(|&a, &b| distance(here, a).total_cmp(&distance(here, b)));
+        if let Some((toward, speed)) = furthest.filter(|&place| place != here).zip(speed) {
+            let end = between(here, toward, (seconds * speed / distance(here, toward)).min(1.0));
+            legs.push(Leg::Fly(Path::new(&[here, end], speed)));
+            (here, seconds) = (end, seconds - legs[1].seconds());
         }
-        legs.extend(stops.into_iter().skip(1).map(Leg::Jump));
+        while let Some(nearest) = (0..stops.len())
+            .min_by(|&a, &b| distance(here, stops[a]).total_cmp(&distance(here, stops[b])))
+        {
+            let stop = stops.remove(nearest);
+            let path = speed.map(|speed| Path::new(&[here, stop], speed));
+            let leg =
+                path.filter(|path| path.seconds() < seconds).map_or(Leg::Jump(stop), Leg::Fly);
+            (here, seconds) = (stop, seconds - leg.seconds());
+            legs.push(leg);
+        }
         Self(legs)
     }
 

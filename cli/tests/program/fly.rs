@@ -101,7 +101,10 @@ fn a_failed_level_nearby_makes_frames_late() {
 fn a_tight_cap_keeps_the_nearest_and_is_no_failure() {
     let flown = Flown::new(&with_road(20, 5.0), "world.pack", "--at 0,0,0 --memory 1MB");
     assert!(flown.seen_at(0).contains(&"stop0") && !flown.seen_at(0).contains(&"stop19"));
-    assert!(flown.number("peak_bytes") <= 1_000_000 && flown.number("shortfall_bytes") > 1_000_000);
+    assert!(
+        flown.number("peak_total_bytes") <= 1_000_000
+            && flown.number("shortfall_bytes") > 1_000_000
+    );
 }
 
 #[test]

@@ -1,5 +1,8 @@
 //! Drives the built program.
 
+mod budget;
+#[cfg(unix)]
+mod chromium;
 mod cook;
 mod demo;
 mod events;
@@ -10,4 +13,7 @@ mod packages;
 mod patch;
 mod real_scenes;
 mod recook;
+mod rehearsal;
+#[cfg(unix)]
+mod reports;
 mod support;

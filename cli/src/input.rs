@@ -1,0 +1,105 @@
+//! The archive and the map that `fly` and `budget` work on. Only this file knows where they are.
+
+use std::path::{Path, PathBuf};
+
+use farfield_loader::{Archive, FileSource, Source};
+use farfield_streaming::LayerState;
+use farfield_world::inspect::{Inspector, MapInfo};
+
+use crate::failure::{Failure, Result};
+use crate::output::{Console, Lines, refuse_same_file};
+use crate::patches::Patches;
+use crate::units::some_of;
+
+#[derive(Default, clap::Args)]
+pub struct Input {
+    /// An archive from `cook`, or from the library
+    pack: PathBuf,
+
+    #[command(flatten)]
+    patches: Patches,
+
+    /// Which of its maps [default: the first]
+    #[arg(long, value_name = "NAME")]
+    map: Option<String>,
+
+    /// Switch a data layer to active, loaded or unloaded, as game code would; repeat it for several
+    #[arg(long = "layer", value_name = "NAME[=STATE]", value_parser = parse_layer)]
+    layers: Vec<(String, LayerState)>,
+}
+
+/// With the layers' names as the map spells them.
+pub struct Opened {
+    pub archive: Archive,
+    pub map: MapInfo,
+    pub layers: Vec<(String, LayerState)>,
+}
+
+fn parse_layer(text: &str) -> Result<(String, LayerState), String> {
+    let (name, state) = text.rsplit_once('=').unwrap_or((text, "active"));
+    let state = match state.to_lowercase().as_str() {
+        "active" => LayerState::Active,
+        "loaded" => LayerState::Loaded,
+        "unloaded" => LayerState::Unloaded,
+        _ => return Err("expected NAME, NAME=active, NAME=loaded or NAME=unloaded".into()),
+    };
+    Ok((name.into(), state))
+}
+
+impl Input {
+    /// An archive's first map, as it is.
+    pub fn of(pack: &Path) -> Self {
+        Self { pack: pack.into(), ..Self::default() }
+    }
+
+    /// What errors call it.
+    pub fn name(&self) -> &Path {
+        &self.pack
+    }
+
+    /// Starts the file that `flag` names, which must be none of these.
+    pub fn output(&self, console: &mut Console, flag: &str, path: &Path) -> Result<Lines> {
+        self.files().try_for_each(|file| refuse_same_file(file, path))?;
+        console.lines(flag, path, &self.pack)
+    }
+
+    fn files(&self) -> impl Iterator<Item = &Path> {
+        [&self.pack].into_iter().chain(&self.patches.files).map(PathBuf::as_path)
+    }
+
+    /// Reads the map, and none of its levels.
+    pub fn open(&self) -> Result<Opened> {
+        let archive = self.patches.open(&self.pack)?;
+        let inspector = Inspector::new(&archive);
+        let maps = inspector.maps()?;
+        let none = || {
+            Failure::at(&self.pack, "it holds no map; `farfield cook` makes an archive that does")
+        };
+        let first = maps.first().ok_or_else(none)?;
+        let map =
+            inspector.map(self.choose("map", self.map.as_ref().unwrap_or(first), &maps)?)?;
+        let known: Vec<_> = map.layers().map(|(name, _)| name.to_owned()).collect();
+        let layers = (self.layers.iter())
+            .map(|(name, state)| Ok((self.choose("data layer", name, &known)?.into(), *state)))
+            .collect::<Result<_>>()?;
+        Ok(Opened { archive, map, layers })
+    }
+
+    /// The same archives for a loader, in the order to mount them.
+    pub fn sources(&self) -> Result<Vec<impl Source + use<>>> {
+        self.files().map(|file| Ok(FileSource::open(file)?)).collect()
+    }
+
+    fn choose<'a>(&self, what: &str, wanted: &str, known: &'a [String]) -> Result<&'a str> {
+        let loosely = || known.iter().find(|name| name.to_lowercase() == wanted.to_lowercase());
+        let found = known.iter().find(|name| *name == wanted).or_else(loosely);
+        found.map(String::as_str).ok_or_else(|| {
+            let others = if known.is_empty() {
+                "nor any other".into()
+            } else {
+                format!("only {}", some_of(known))
+            };
+            Failure::at(&self.pack, format_args!("it holds no {what} {wanted:?}, {others}"))
+        })
+    }
+}
