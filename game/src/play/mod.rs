@@ -120,7 +120,7 @@ impl Game<'_> {
         let mut areas = self.players().filter_map(Player::viewer).map(Area::Viewer).peekable();
         let whole = areas.peek().is_none().then_some(Area::All);
         !self.requests.iter().any(joins)
-            && !areas.chain(whole).any(|area| self.world().readiness(area).is_pending())
+            && !areas.chain(whole).any(|area| self.world().level_readiness(area).is_pending())
     }
 
     /// Hears a change of the current world, just before the host does. Returns whether the host

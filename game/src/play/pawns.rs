@@ -137,14 +137,14 @@ impl Game<'_> {
         self.place_viewer(id, position)?;
         let viewer = self.player_mut(id).viewer.expect("it has just been placed");
         let world = self.world();
-        let all = world.readiness(Area::Viewer(viewer));
+        let all = world.level_readiness(Area::Viewer(viewer));
         if all.is_ready() || all.is_pending() {
             return Ok(all);
         }
         let mut ground = Readiness::Ready;
         let asked = world.streamer().needed_at(position, GROUND_METRES, |level, _| {
             if ground.is_ready() {
-                ground = world.readiness(Area::Level(level));
+                ground = world.level_readiness(Area::Level(level));
             }
         });
         asked.map_err(farfield_world::Error::from)?;

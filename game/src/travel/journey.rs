@@ -17,7 +17,7 @@ const GONE: &str = "no hook can end a journey";
 
 /// A map on its way to being a hidden world.
 enum Leg {
-    Reading(MapTicket),
+    Reading(Box<MapTicket>),
     Loading(WorldId),
 }
 
@@ -90,7 +90,7 @@ impl Game<'_> {
             self.emit(Event::Connect(plan.url));
             return self.stay();
         }
-        let read = |name: Option<&str>| Leg::Reading(self.runtime().load_map(name));
+        let read = |name: Option<&str>| Leg::Reading(self.runtime().load_map(name).into());
         let destination = read(Some(plan.url.map()).filter(|name| !name.is_empty()));
         let passes = plan.seamless && self.phase() != Phase::InTransition;
         let interlude = self.shared.transition_map.as_deref().filter(|_| passes);
@@ -165,7 +165,7 @@ impl Game<'_> {
         if self.phase() != Phase::InTransition {
             return self.approach_transition();
         }
-        if !loaded || self.veiled || self.world().readiness(PERSISTENT).is_pending() {
+        if !loaded || self.veiled || self.world().level_readiness(PERSISTENT).is_pending() {
             return Ok(Progress::None);
         }
         self.preload_starts(world)

@@ -89,6 +89,16 @@ impl WorldState {
     /// How it stands with an area, given where the viewers are now, even before the next frame.
     /// It costs the levels of the area.
     pub fn readiness(&self, area: Area) -> Readiness {
+        self.judge_area(area, true)
+    }
+
+    /// Like [`readiness`](Self::readiness), but a level that is visible is ready, whatever actors
+    /// are still to come or go in it. So it ends even while play spawns something every frame.
+    pub fn level_readiness(&self, area: Area) -> Readiness {
+        self.judge_area(area, false)
+    }
+
+    fn judge_area(&self, area: Area, to_the_last_actor: bool) -> Readiness {
         let needs = match self.needs(area) {
             Ok(needs) => needs,
             Err(error) => return Readiness::Failed(error),
@@ -100,10 +110,15 @@ impl WorldState {
                 .iter()
                 .any(|&slot| self.store.get(slot).is_some_and(|live| live.superseded))
             || (matches!(area, Area::All | Area::Blocking) && self.is_stirring())
-            || (area == Area::All && (self.has_despawns() || !self.hosting.moved.is_empty()));
+            || (area == Area::All
+                && to_the_last_actor
+                && (self.has_despawns() || !self.hosting.moved.is_empty()));
         for &(id, need) in &needs {
             let mut fraction = 1.0;
+            let visible =
+                need > Target::Unloaded && self.level_state(id) == LevelState::LoadedVisible;
             match self.outcome(id, need) {
+                _ if visible && !to_the_last_actor => {}
                 Outcome::Ready => {}
                 Outcome::Pending(so_far) => (pending, fraction) = (true, so_far),
                 Outcome::Unasked => (pending, fraction) = (true, 0.0),

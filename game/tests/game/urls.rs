@@ -1,6 +1,6 @@
 //! Parsing, printing and resolving URLs.
 
-use farfield_game::{ErrorKind, TravelType, Url};
+use farfield::game::{ErrorKind, TravelType, Url};
 use proptest::prelude::*;
 
 fn url(text: &str) -> Url {
