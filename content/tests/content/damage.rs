@@ -8,6 +8,7 @@ fn payloads() -> Vec<Vec<u8>> {
         .into_iter()
         .chain(tiles)
         .chain([crate::collision::payload()])
+        .chain(crate::animation::payloads())
         .collect()
 }
 
@@ -23,15 +24,15 @@ fn readers(bytes: &[u8]) -> usize {
     });
     let material = Material::parse(bytes).map(|material| assert!(material.write().is_ok()));
     let texture = Texture::parse(bytes).map(|texture| {
-        assert!(
-            texture.mips().all(|mip| mip.bytes().len() as u32 == mip.width() * mip.height() * 4)
-        );
+        assert!(texture.mips().all(|mip| mip.bytes().len() as u64
+            == texture.format().data_bytes(mip.width(), mip.height(), 1)));
     });
     let model =
         Model::parse(bytes).map(|model| assert!(model.parts().all(|part| !part.mesh().is_empty())));
     [mesh, material, texture, model].iter().flatten().count()
         + crate::tiles::readers(bytes)
         + crate::collision::readers(bytes)
+        + crate::animation::readers(bytes)
 }
 
 #[test]

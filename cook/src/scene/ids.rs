@@ -40,8 +40,11 @@ pub(super) fn assign(scene: &Scene, scope: &IdScope, keys: &mut Keys) -> Result<
     let nodes = &scene.nodes;
     let (children, contents) = (Children::of(scene), contents(scene));
     // A nameless group is no part of any path, so wrapping nodes in one changes no id.
-    let is_transparent =
-        |index: usize| nodes[index].known_as().0.is_empty() && nodes[index].is_empty();
+    // Nor is the top that a rig is given, though it has an identity for the sake of its own id.
+    let is_transparent = |index: usize| {
+        let node = &nodes[index];
+        node.is_empty() && if node.traits().rig { &node.name } else { node.known_as().0 }.is_empty()
+    };
 
     let mut ids = vec![ActorId::from_bits(0); nodes.len()];
     let roots = (0..nodes.len()).filter(|&index| nodes[index].parent.is_none());

@@ -210,7 +210,13 @@ fn homes(
     }
     scene.layers.iter().for_each(|(name, state)| placed.declare_layer(name, Some(*state)));
     let mut homes = Vec::<Rc<Home>>::with_capacity(scene.nodes.len());
-    for (node, &id) in scene.nodes.iter().zip(ids) {
+    // A sun that is animated cannot leave its rig, so it takes that along.
+    let traits_of = |index: usize| scene.nodes[index].traits();
+    let shining: FxHashSet<usize> = (0..scene.nodes.len())
+        .filter(|&sun| traits_of(sun).role == Role::Sun && traits_of(sun).always_loaded.is_none())
+        .flat_map(|sun| scene.lineage(sun).filter(move |&it| it == sun || traits_of(it).rig))
+        .collect();
+    for (index, (node, &id)) in scene.nodes.iter().zip(ids).enumerate() {
         let traits = node.traits();
         traits.layers.iter().for_each(|name| placed.declare_layer(name, traits.layer_state));
         let level = traits.level.as_deref().map(|name| {
@@ -222,7 +228,7 @@ fn homes(
         });
         let above = node.parent().map_or(&base, |parent| &homes[parent]);
         let mut home = above.restated(traits, level).map_or_else(|| above.clone(), Rc::new);
-        if traits.role == Role::Sun && traits.always_loaded.is_none() && home.level.is_none() {
+        if shining.contains(&index) && traits.always_loaded.is_none() && home.level.is_none() {
             Rc::make_mut(&mut home).always = true;
         }
         homes.push(home);

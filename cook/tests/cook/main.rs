@@ -4,6 +4,7 @@ mod bad_input;
 mod demo;
 mod files;
 mod geometry;
+mod gltf;
 mod ids;
 mod materials;
 mod placing;

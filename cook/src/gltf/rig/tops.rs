@@ -9,7 +9,7 @@ use farfield_world::{Transform, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{attach, traits_of};
-use crate::scene::{Fingerprint, Node, Target, Traits};
+use crate::scene::{Fingerprint, Node, Role, Target, Traits};
 use crate::store::Asset;
 
 pub struct Rig {
@@ -133,6 +133,9 @@ impl Rig {
 pub fn says_where(traits: &Traits) -> bool {
     traits.mobile
         || traits.manager
+        || traits.role == Role::Sun
+        || traits.volume.is_some()
+        || !traits.stands_for.is_empty()
         || traits.always_loaded.is_some()
         || traits.keep_together == Some(false)
         || traits.range.is_some()
