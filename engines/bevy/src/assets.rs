@@ -5,9 +5,10 @@ use std::sync::Arc;
 use bevy_asset::{Assets, Handle};
 use bevy_ecs::prelude::*;
 use bevy_mesh::Mesh;
-use farfield::{Asset, Upload};
+use farfield::loader::Bytes;
+use farfield::{Asset, Upload, content};
 
-use crate::prepare::{PreparedMesh, PreparedModel};
+use crate::prepare::{self, MeshOrPayload, PreparedMesh, PreparedModel};
 use crate::streaming::Streaming;
 
 /// One draw call.
@@ -20,6 +21,7 @@ pub(crate) struct Part {
 /// Bevy's copy of an asset.
 #[derive(Debug)]
 pub(crate) enum Uploaded {
+    Buffer(Bytes),
     Mesh(Part),
     Model(Vec<Part>),
 }
@@ -27,6 +29,7 @@ pub(crate) enum Uploaded {
 impl Uploaded {
     pub(crate) fn parts(&self) -> &[Part] {
         match self {
+            Self::Buffer(_) => &[],
             Self::Mesh(part) => std::slice::from_ref(part),
             Self::Model(parts) => parts,
         }
@@ -36,7 +39,19 @@ impl Uploaded {
 /// Returns false for an upload that is not one of the plugin's.
 pub(crate) fn upload(world: &mut World, upload: &mut Upload) -> bool {
     let handle = upload.asset().handle();
-    let uploaded = if let Some(PreparedMesh(mesh, bytes)) = upload.take_prepared() {
+    let uploaded = if upload.asset().kind() == prepare::BUFFER
+        && let Some(bytes) = upload.bytes()
+    {
+        Uploaded::Buffer(bytes.clone())
+    } else if let Some(MeshOrPayload(mesh)) = upload.take_prepared() {
+        let mut streaming = world.resource_mut::<Streaming>();
+        let PreparedMesh(mesh, bytes) = match mesh.or_else(|it| assemble(&streaming, &it)) {
+            Ok(mesh) => mesh,
+            Err(cause) => {
+                streaming.runtime_mut().fail_upload(handle, cause.to_string());
+                return true;
+            }
+        };
         if bytes > upload.decoded_bytes() {
             world.resource_mut::<Streaming>().runtime_mut().set_asset_bytes(handle, bytes);
         }
@@ -53,6 +68,17 @@ pub(crate) fn upload(world: &mut World, upload: &mut Upload) -> bool {
     };
     world.resource_mut::<Streaming>().assets.insert(handle, uploaded);
     true
+}
+
+fn assemble(streaming: &Streaming, payload: &[u8]) -> Result<PreparedMesh, content::Error> {
+    let buffer = |name: &str| {
+        let asset = streaming.runtime().asset(name)?;
+        match streaming.assets.get(&asset.handle())? {
+            Uploaded::Buffer(bytes) => Some(&bytes[..]),
+            _ => None,
+        }
+    };
+    prepare::build(content::Mesh::parse_with(payload, buffer)?)
 }
 
 fn resolve(streaming: &Streaming, model: PreparedModel) -> Result<Vec<Part>, String> {

@@ -5,20 +5,25 @@ use std::sync::Arc;
 use bevy_asset::RenderAssetUsages;
 use bevy_mesh::{Indices, Mesh, PrimitiveTopology, VertexAttributeValues};
 use farfield::content::{self, Attribute, Semantic, Topology};
-use farfield::loader::{BoxError, Package};
+use farfield::loader::{BoxError, Bytes, Package};
 use farfield::{Kind, RuntimeBuilder};
 
 const MESH: Kind = Kind::new(content::MESH_KIND);
+pub(crate) const BUFFER: Kind = Kind::new(content::BUFFER_KIND);
 const MODEL: Kind = Kind::new(content::MODEL_KIND);
 
 /// A mesh, and the bytes of its vertices and indices.
 pub(crate) struct PreparedMesh(pub(crate) Mesh, pub(crate) u64);
 
+/// A mesh, or the payload of one that must wait for the buffers that it shares.
+pub(crate) struct MeshOrPayload(pub(crate) Result<PreparedMesh, Bytes>);
+
 /// The names of each part's mesh and material.
 pub(crate) struct PreparedModel(pub(crate) Vec<(Box<str>, Option<Arc<str>>)>);
 
 pub(crate) fn builder() -> RuntimeBuilder {
-    farfield::World::builder().only_kinds([MESH, MODEL]).preparer(MESH, mesh).preparer(MODEL, model)
+    let builder = farfield::World::builder().only_kinds([BUFFER, MESH, MODEL]);
+    builder.preparer(MESH, mesh).preparer(MODEL, model)
 }
 
 fn model(package: &Package) -> Result<PreparedModel, BoxError> {
@@ -27,8 +32,14 @@ fn model(package: &Package) -> Result<PreparedModel, BoxError> {
     Ok(PreparedModel(parts.collect()))
 }
 
-fn mesh(package: &Package) -> Result<PreparedMesh, BoxError> {
-    let source = content::Mesh::parse(package.bytes())?;
+fn mesh(package: &Package) -> Result<MeshOrPayload, BoxError> {
+    Ok(MeshOrPayload(match content::Mesh::buffers(package.bytes())?.next() {
+        Some(_) => Err(package.bytes().clone()),
+        None => Ok(build(content::Mesh::parse(package.bytes())?)?),
+    }))
+}
+
+pub(crate) fn build(source: content::Mesh<'_>) -> Result<PreparedMesh, content::Error> {
     // Bevy's materials light a mesh only by its normals.
     let mesh = if source.is_flat() {
         convert(content::Mesh::parse(&source.with_flat_normals()?)?)
