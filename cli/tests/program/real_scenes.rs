@@ -59,6 +59,42 @@ fn every_scene_cooks_to_its_triangles_and_bounds_and_flies() {
     assert!(cooked > 0);
 }
 
+fn scenes_in(folder: &Path) -> Vec<PathBuf> {
+    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let scenes = paths.flat_map(|path| if path.is_dir() { scenes_in(&path) } else { vec![path] });
+    scenes.filter(|path| path.extension().is_some_and(|it| it == "gltf" || it == "glb")).collect()
+}
+
+#[test]
+#[ignore = "needs FARFIELD_DATA"]
+fn the_scenes_with_no_expected_figures_cook_and_fly_too() {
+    let (desk, list) =
+        (Desk::new(), std::fs::read_to_string(data().join("expected.jsonl")).unwrap());
+    let mut scenes = scenes_in(&data());
+    for expected in list.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+        scenes.retain(|scene| *scene != data().join(expected["file"].as_str().unwrap()));
+    }
+    assert!(!scenes.is_empty());
+    for scene in scenes {
+        assert_ne!(cook(&desk, &scene).succeeded().json()["triangles"], 0, "{scene:?}");
+        let flown = desk.json("fly scene.pack --at 0,0,0");
+        assert!(flown["levels_failed"] == 0 && flown["levels_loaded"] != 0, "{scene:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs FARFIELD_DATA"]
+fn block_compression_shrinks_a_textured_scene_to_a_quarter_or_an_eighth() {
+    let desk = Desk::new();
+    let bytes = |format: &str| {
+        let mut command = desk.command(&format!("cook -o scene.pack --json --textures {format}"));
+        let ran = Ran::from(command.arg(data().join("kit/bench.gltf")).output().unwrap());
+        ran.succeeded().json()["decoded_bytes"].as_f64().unwrap()
+    };
+    let plain = bytes("rgba");
+    assert_eq!(["bc7", "BC1"].map(|format| (plain / bytes(format)).round()), [4.0, 8.0]);
+}
+
 #[test]
 #[ignore = "needs FARFIELD_DATA and python3"]
 fn a_two_kilometre_city_cooks_and_streams_only_what_is_near() {

@@ -132,7 +132,8 @@ fn geometry_that_500_meshes_share_is_stored_once_whatever_their_materials() {
         let material = gltf.add("materials", json!({"alphaCutoff": index % 250}));
         gltf.place(json!({"attributes": {"POSITION": if index == 7 { copy } else { shared }}, "material": material}));
     }
-    let cooked = gltf.cook();
+    let whole = farfield_cook::Cooker::new().split_meshes(false).proxies(false);
+    let cooked = Project::with(whole).cook(&gltf).unwrap();
     assert_eq!((cooked.packages(MESH_KIND).len(), cooked.packages(MODEL_KIND).len()), (1, 250));
     assert_eq!(cooked.summary.triangles(), 500_000);
 }

@@ -107,7 +107,8 @@ fn instances_stay_with_their_animated_node_and_each_has_morph_weights() {
         json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": places}}});
     animate(&mut gltf, "grow", &[(0, "scale")], &[0.0], &[2.0; 3]);
     let cooked = gltf.cook();
-    let instances = Vec::from_iter(cooked.actors.iter().filter(|it| it.model.is_some()));
+    let instances =
+        Vec::from_iter(cooked.actors.iter().filter(|it| it.model.is_some() && it.name == "0"));
     assert_eq!(instances.len(), 2);
     for instance in instances {
         assert!(targets(&cooked, instance).values().map(|it| it.id).eq(instance.parent));
