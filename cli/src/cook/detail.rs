@@ -10,7 +10,7 @@ pub struct DetailFlags {
     /// Make no proxies, so that nothing is shown beyond the range
     #[arg(long, conflicts_with_all = ["proxy_error", "horizon"])]
     no_proxies: bool,
-    /// How far proxies may stray, in metres per kilometre of distance [default: 2]
+    /// How far proxies may stray, in metres per kilometre of distance [default: 3]
     #[arg(long, value_name = "METRES_PER_KM")]
     proxy_error: Option<f64>,
     /// How far off the coarsest proxies are shown [default: across the whole map]

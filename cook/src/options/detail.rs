@@ -55,7 +55,7 @@ impl Cooker {
     }
 
     /// How far a proxy may stray from what it stands for, in metres per kilometre of the least
-    /// distance that it is seen from: from 0.1 to 100. The default is 2, which is about two pixels
+    /// distance that it is seen from: from 0.1 to 100. The default is 3, which is about three pixels
     /// of a 1080-line picture that spans 60°. For maps that state none.
     pub fn proxy_error(mut self, metres_per_kilometre: f64) -> Self {
         self.detail.proxy_error = Some(metres_per_kilometre);

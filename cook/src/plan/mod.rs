@@ -15,7 +15,6 @@ use farfield_world::build::{LevelDef, MapDef};
 use farfield_world::{Settings, Transform};
 use rustc_hash::FxHashMap;
 
-#[allow(unused_imports)]
 pub(crate) use self::layout::{CellLevel, Layout};
 use self::library::Library;
 use crate::error::{CookError, Result};

@@ -123,6 +123,13 @@ fn bounds_come_from_the_used_vertices_after_rotation() {
     );
 }
 
+/// With no pieces and no proxies, which are meshes too.
+fn as_it_is(gltf: &Gltf) -> Cooked {
+    Project::with(farfield_cook::Cooker::new().split_meshes(false).proxies(false))
+        .cook(gltf)
+        .unwrap()
+}
+
 #[test]
 fn geometry_that_500_meshes_share_is_stored_once_whatever_their_materials() {
     let mut gltf = Gltf::new();
@@ -132,8 +139,7 @@ fn geometry_that_500_meshes_share_is_stored_once_whatever_their_materials() {
         let material = gltf.add("materials", json!({"alphaCutoff": index % 250}));
         gltf.place(json!({"attributes": {"POSITION": if index == 7 { copy } else { shared }}, "material": material}));
     }
-    let whole = farfield_cook::Cooker::new().split_meshes(false).proxies(false);
-    let cooked = Project::with(whole).cook(&gltf).unwrap();
+    let cooked = as_it_is(&gltf);
     assert_eq!((cooked.packages(MESH_KIND).len(), cooked.packages(MODEL_KIND).len()), (1, 250));
     assert_eq!(cooked.summary.triangles(), 500_000);
 }
@@ -146,7 +152,7 @@ fn meshes_that_index_one_vertex_buffer_each_keep_only_their_own_vertices() {
         let indices = gltf.indices(&[index + 1000, index, index + 500]);
         gltf.place(json!({"attributes": {"POSITION": position}, "indices": indices}));
     }
-    let cooked = gltf.cook();
+    let cooked = as_it_is(&gltf);
     let meshes =
         cooked.packages(MESH_KIND).into_iter().map(|name| cooked.archive.read(&name).unwrap());
     assert_eq!(meshes.map(|bytes| Mesh::parse(&bytes).unwrap().vertex_count()).sum::<u32>(), 1500);

@@ -7,6 +7,7 @@ mod budget;
 mod checker;
 mod detail;
 mod files;
+mod horizon;
 mod memory;
 mod mobility;
 mod ordering;
