@@ -26,7 +26,7 @@ pub(crate) enum Route {
     Listing(ClaimKey),
     Asset(AssetKey),
     Level(WorldId, LevelId),
-    Restore(WorldId),
+    Restore(WorldId, ClaimKey),
     /// Whoever polls, or no one: a map being read, a save being written.
     Caller,
 }

@@ -181,3 +181,19 @@ fn a_teleport_onto_preloaded_detail_shows_no_stand_in_first() {
     rig.settle();
     assert_eq!((rig.visible().len(), rig.world.stats().actors_spawned), (4, 4));
 }
+
+#[test]
+fn the_cap_takes_detail_whose_stand_in_a_layer_keeps_hidden() {
+    let blueprint = Blueprint::strip(1, 100_000)
+        .map(|map| map.layer("far", farfield::LayerState::Loaded))
+        .level(stand_in("proxy", 0.0, 100.0, 2000.0, &["t0"]).layer("far"));
+    let mut rig = Rig::with(blueprint.build(), 1, |builder| builder.memory_cap(1_000_000));
+    rig.viewer(-400.0);
+    rig.settle();
+    assert_eq!((rig.state("t0"), rig.state("proxy")), (LoadedVisible, LoadedNotVisible));
+
+    rig.allowed_bytes = Some(1_000_000);
+    rig.world.runtime_mut().set_memory_cap(50_000).unwrap();
+    rig.run_until(|rig| rig.world.stats().memory.total_bytes <= 50_000);
+    assert!(matches!(rig.wait(Area::All), Readiness::DoesNotFit { .. }));
+}

@@ -287,3 +287,78 @@ fn reads_that_a_teleport_cancels_do_not_take_the_total_over_the_cap() {
     rig.settle();
     assert_eq!(rig.visible(), ["there"]);
 }
+
+#[test]
+fn an_asset_that_the_engine_kept_small_counts_in_full_when_it_is_read_again() {
+    let mut rig = capped(Blueprint::strip(1, 400_000), MB);
+    rig.engine.hook = Some(Box::new(|change, frame, _| {
+        if let Change::Upload(upload) = change {
+            frame.set_asset_bytes(upload.asset().handle(), 100_000);
+        }
+    }));
+    rig.viewer(0.0);
+    rig.settle();
+    rig.allowed_bytes = Some(MB as u64);
+    rig.world.runtime_mut().set_memory_cap(50_000).unwrap();
+    rig.settle();
+    assert_eq!(rig.engine.count(&Release("t0.mesh".into())), 1);
+
+    rig.world.runtime_mut().set_memory_cap(200_000).unwrap();
+    assert!(matches!(rig.wait(Area::All), Readiness::DoesNotFit { .. }));
+}
+
+#[test]
+fn two_holds_on_one_asset_do_not_keep_each_other_over_a_lower_cap() {
+    let mut rig = capped(Blueprint::new().asset("icon", 400_000, &[]), MB);
+    let holds = [(); 2].map(|()| rig.world.runtime_mut().hold("icon"));
+    rig.run_until(|rig| rig.world.runtime().hold_readiness(holds[1]).is_ready());
+    rig.allowed_bytes = Some(MB as u64);
+    rig.world.runtime_mut().set_memory_cap(100_000).unwrap();
+    // One step a frame, so that going round in circles shows as getting nowhere.
+    rig.budget = std::time::Duration::ZERO;
+    rig.run_until(|rig| rig.world.stats().memory.total_bytes <= 100_000);
+    rig.run(10);
+    for hold in holds {
+        assert!(matches!(rig.world.runtime().hold_readiness(hold), Readiness::DoesNotFit { .. }));
+    }
+}
+
+#[test]
+fn a_long_list_of_assets_is_listed_and_given_up_a_slice_at_a_time() {
+    const ASSETS: u64 = 1_000;
+    let props = (0..ASSETS).map(|n| actor(&format!("prop{n}"), 0.0).asset(format!("{n}.mesh")));
+    let mut rig = capped(Blueprint::new().level(tile("a", 0.0).actors(props)), MB / 100);
+    rig.budget = std::time::Duration::ZERO;
+    // With no budget a frame is one step. Each asset is 1 KiB.
+    let longest_step = |rig: &mut Rig, bytes: fn(farfield::Memory) -> u64| {
+        let mut steps = Vec::new();
+        for _ in 0..if rig.world.actor_count() > 0 { 2_000 } else { 100 } {
+            let before = bytes(rig.world.stats().memory);
+            rig.frame();
+            steps.push(bytes(rig.world.stats().memory).saturating_sub(before) / 1024);
+        }
+        assert!(steps.iter().sum::<u64>() > ASSETS * 9 / 10);
+        steps.into_iter().max().unwrap()
+    };
+    let viewer = rig.viewer(0.0);
+    assert!(longest_step(&mut rig, |memory| memory.shortfall_bytes) < ASSETS / 3);
+
+    rig.world.runtime_mut().set_memory_cap(10 * MB as u64).unwrap();
+    assert_eq!(rig.wait(Area::All), Readiness::Ready);
+    rig.move_to(viewer, crate::NOWHERE);
+    assert!(longest_step(&mut rig, |memory| memory.garbage_bytes) < ASSETS / 2);
+}
+
+#[test]
+fn a_long_list_of_assets_returns_from_garbage_with_no_read() {
+    let props = (0..400).map(|n| actor(&format!("prop{n}"), 0.0).asset(format!("{n}.mesh")));
+    let mut rig = capped(Blueprint::new().level(tile("a", 0.0).actors(props)), MB);
+    let viewer = rig.viewer(0.0);
+    rig.wait(Area::All);
+    rig.move_to(viewer, crate::NOWHERE);
+    rig.run_until(|rig| rig.state("a") == LevelState::Unloaded);
+    let (reads, uploads) = (rig.disk.reads_submitted(), rig.world.stats().uploads);
+    rig.visit(viewer, 0.0);
+    assert_eq!(rig.visible(), ["a"]);
+    assert_eq!((rig.disk.reads_submitted(), rig.world.stats().uploads), (reads, uploads));
+}

@@ -343,3 +343,35 @@ fn a_moved_actor_keeps_its_place_when_a_recook_changes_its_parent() {
         assert_eq!(rig.engine.actor(id("box")).unwrap().position, [85.0, 0.0, 0.0]);
     }
 }
+
+#[test]
+fn a_request_that_a_layer_holds_back_ends_though_it_was_made_during_a_restore() {
+    let mut rig = town(128.0, &[]);
+    rig.viewer(0.0);
+    rig.settle();
+    rig.budget = std::time::Duration::ZERO;
+    let (save, actors) = (rig.world.save(), rig.world.actor_count());
+    rig.world.restore(&save).unwrap();
+    rig.run_until(|rig| rig.world.actor_count() < actors);
+    let promise = rig.world.load_level("lamps", farfield::LevelRequest::visible()).unwrap();
+    rig.settle();
+    assert_eq!(promise.result().unwrap().unwrap_err().kind(), ErrorKind::Invalid);
+}
+
+#[test]
+fn a_restore_reads_under_the_cap_and_fails_if_that_cannot_be() {
+    let crowd = (0..3_000).map(|n| actor(&format!("extra{n}"), 0.0));
+    let blueprint = Blueprint::strip(1, 90_000).level(tile("far", 9e4).actors(crowd));
+    let mut rig = Rig::with(blueprint.build(), 1, |builder| builder.memory_cap(100_000));
+    rig.viewer(-100.0);
+    rig.settle();
+    let save = rig.world.save();
+    restore(&mut rig, &bytes_of(&save));
+    assert_eq!((rig.visible(), rig.reads_of("t0.mesh")), (vec!["t0"], 2), "it made room");
+
+    rig.allowed_bytes = Some(100_000);
+    rig.world.runtime_mut().set_memory_cap(10_000).unwrap();
+    let promise = rig.world.restore(&save).unwrap();
+    rig.settle();
+    assert_eq!(promise.result().unwrap().unwrap_err().kind(), ErrorKind::DoesNotFit);
+}

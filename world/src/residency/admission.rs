@@ -66,7 +66,8 @@ enum Verdict {
 impl Residency {
     /// Whether the `Short` of a waiting claim may be out of date.
     pub(crate) fn is_judging(&self) -> bool {
-        !self.waiting.is_empty() && (self.pass.next.is_some() || self.pass.again)
+        let freeing = !self.backlog.dropped.is_empty();
+        !self.waiting.is_empty() && (self.pass.next.is_some() || self.pass.again || freeing)
     }
 
     pub(crate) fn set_cap_bytes(&mut self, cap_bytes: u64) {
@@ -135,7 +136,7 @@ impl Residency {
         !victims.is_empty()
     }
 
-    fn excess_bytes(&self, more_bytes: u64, staging_bytes: u64) -> u64 {
+    pub(super) fn excess_bytes(&self, more_bytes: u64, staging_bytes: u64) -> u64 {
         (self.bytes.reserved + more_bytes + self.bytes.staging.max(staging_bytes))
             .saturating_sub(self.policy.cap_bytes)
     }
@@ -241,10 +242,9 @@ impl Residency {
                 total_bytes += slot.size_bytes;
                 slot.stamp.take()
             });
-            if let Some(stamp) = stamp {
-                self.garbage.remove(&stamp);
-            }
+            self.backlog.reclaimed.extend(stamp);
         }
+        self.unfile_reclaimed();
         let claim = &mut self.claims[key];
         (claim.assets, claim.total_bytes, claim.admitted_at) =
             (assets, total_bytes, Some(self.now));

@@ -8,7 +8,7 @@ use farfield_loader::{Bytes, Entry};
 use super::{ClaimKey, Residency};
 use crate::change::Asset;
 use crate::error::{Error, ErrorKind};
-use crate::format::{LEVEL_KIND, LevelData};
+use crate::format::{DIRECTORY_KIND, LEVEL_KIND, LevelData};
 use crate::handle::{AssetHandle, UploadKey};
 use crate::io::{Exclusive, JobKey};
 use crate::rank::Rank;
@@ -34,6 +34,8 @@ pub(super) enum State {
     Uploaded,
     /// A level, which is ours to read and is never uploaded.
     Level(Arc<LevelData>),
+    /// A map's directory of actors, likewise.
+    Directory(Bytes),
     Failed(Error),
 }
 
@@ -64,7 +66,10 @@ impl Slot {
     }
 
     pub(super) fn is_usable(&self) -> bool {
-        matches!(self.state, State::Skipped | State::Uploaded | State::Level(_))
+        matches!(
+            self.state,
+            State::Skipped | State::Uploaded | State::Level(_) | State::Directory(_)
+        )
     }
 
     /// Its share of the wanted, reserved, garbage, used and asked bytes.
@@ -108,7 +113,8 @@ impl Residency {
         let key = self.names.get(entry.name()).copied().unwrap_or_else(|| {
             let kind = entry.kind();
             let kinds = self.policy.kinds.as_ref();
-            let loads = kind == LEVEL_KIND || kinds.is_none_or(|kinds| kinds.contains(&kind));
+            let loads = [LEVEL_KIND, DIRECTORY_KIND].contains(&kind)
+                || kinds.is_none_or(|kinds| kinds.contains(&kind));
             let name: Arc<str> = entry.name().into();
             let key = self.assets.insert(Slot {
                 name: name.clone(),
@@ -142,6 +148,17 @@ impl Residency {
             _ => Err(Error::new(
                 ErrorKind::Load,
                 format_args!("it uses the asset {name:?}, which its entry does not list"),
+            )),
+        }
+    }
+
+    /// A directory that a ready claim named.
+    pub(crate) fn directory(&self, name: &str) -> Result<Bytes, Error> {
+        match self.names.get(name).map(|&key| &self.assets[key].state) {
+            Some(State::Directory(bytes)) => Ok(bytes.clone()),
+            _ => Err(Error::new(
+                ErrorKind::Load,
+                format_args!("the package {name:?} is no directory"),
             )),
         }
     }

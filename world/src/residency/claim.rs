@@ -6,6 +6,7 @@ use farfield_loader::{Entry, Output};
 use farfield_streaming::LevelId;
 
 use super::asset::State;
+use super::backlog::SLICE;
 use super::{AssetKey, Residency};
 use crate::data::ActorId;
 use crate::error::Error;
@@ -25,6 +26,8 @@ pub(crate) enum Owner {
     /// ends when its level leaves.
     Guest(WorldId, ActorId),
     Hold(HoldId),
+    /// A package that a restore reads. Its claim is on that package alone, without what it needs.
+    Restore,
 }
 
 /// What a new claim is for.
@@ -117,7 +120,13 @@ impl Residency {
 
         let mut jobs = Vec::new();
         for name in names {
-            match self.known_closure(name) {
+            let known = match owner {
+                Owner::Restore => self.names.get(name).map(|&asset| vec![asset]),
+                // An actor that leaves its level must have its assets from that very moment.
+                Owner::Guest(..) => self.known_closure(name, usize::MAX),
+                _ => self.known_closure(name, SLICE),
+            };
+            match known {
                 Some(assets) => {
                     for &asset in &assets {
                         self.edit(asset, |slot| slot.wanted += 1);
@@ -137,8 +146,9 @@ impl Residency {
     }
 
     /// The package and all below it, dependencies first, if the table has every one of them. This
-    /// is how garbage returns with no I/O.
-    fn known_closure(&mut self, name: &str) -> Option<Vec<AssetKey>> {
+    /// is how garbage returns with no I/O. More than `most` are left for a worker to list, from the
+    /// index pages that the loader keeps.
+    fn known_closure(&mut self, name: &str, most: usize) -> Option<Vec<AssetKey>> {
         let epoch = self.next_epoch();
         let mut stack = vec![(*self.names.get(name)?, false)];
         let mut closure = Vec::new();
@@ -146,8 +156,12 @@ impl Residency {
             if expanded {
                 closure.push(key);
             } else if std::mem::replace(&mut self.assets[key].seen, epoch) != epoch {
+                let dependencies = self.assets[key].entry.dependencies();
+                if closure.len() + dependencies.len() > most {
+                    return None;
+                }
                 stack.push((key, true));
-                for dependency in self.assets[key].entry.dependencies() {
+                for dependency in dependencies {
                     stack.push((*self.names.get(dependency)?, false));
                 }
             }
@@ -156,27 +170,26 @@ impl Residency {
     }
 
     pub(crate) fn on_listed(&mut self, key: ClaimKey, result: Result<Output, Error>) {
-        let entries: Vec<Entry> = match result {
+        let mut entries: Vec<Entry> = match result {
             Ok(Output::Described(entries)) => entries,
             Ok(_) => unreachable!("a listing is answered with entries"),
             Err(error) => return self.fail(key, error),
         };
-        for entry in entries {
-            let asset = self.want(entry);
-            self.claims[key].assets.push(asset);
+        if self.claims[key].owner == Owner::Restore {
+            // A package is listed after all that it needs.
+            entries.drain(..entries.len().saturating_sub(1));
         }
-        if let Stage::Listing(_, left) = &mut self.claims[key].stage {
-            *left -= 1;
-            if *left == 0 {
-                self.finish_listing(key);
-            }
-        }
+        self.list_slice(key, entries.into_iter());
     }
 
-    fn finish_listing(&mut self, key: ClaimKey) {
+    pub(super) fn finish_listing(&mut self, key: ClaimKey) {
         let epoch = self.next_epoch();
+        // Otherwise a claim that was evicted would be back at once, for as long as another claim
+        // that is on its way out has the same assets.
+        let uncontended = self.waiting.len() == 1 && self.excess_bytes(0, 0) == 0;
         let claim = &mut self.claims[key];
-        let (assets, mut at_hand) = (&mut self.assets, claim.extra_bytes == 0);
+        let may_pass = uncontended || !claim.can_be_displaced();
+        let (assets, mut at_hand) = (&mut self.assets, may_pass && claim.extra_bytes == 0);
         claim.assets.retain(|&asset| {
             let slot = &mut assets[asset];
             let first = std::mem::replace(&mut slot.seen, epoch) != epoch;
@@ -247,7 +260,7 @@ impl Residency {
                     line.insert((ranks.work, key));
                 }
             }
-            self.rerank_reads(key);
+            self.rerank_reads(key, 0);
         }
     }
 
@@ -298,17 +311,12 @@ impl Residency {
         self.bytes.wanted -= extra_bytes;
         self.bytes.reserved -= if admitted { extra_bytes } else { 0 };
         self.bytes.used -= if claim.extra_used { extra_bytes } else { 0 };
-        // Backwards, so that an asset becomes garbage before those that it depends on.
-        for asset in std::mem::take(&mut claim.assets).into_iter().rev() {
-            if admitted {
-                self.unreserve(asset);
-            }
-            self.edit(asset, |slot| slot.wanted -= 1);
-        }
-        self.pass.restart();
+        let assets = std::mem::take(&mut claim.assets);
+        self.backlog.reranked.remove(&key);
+        self.drop_slice(assets, admitted);
     }
 
-    fn unreserve(&mut self, key: AssetKey) {
+    pub(super) fn unreserve(&mut self, key: AssetKey) {
         let io = &mut self.io;
         let slot = &self.assets[key];
         if let (1, State::Loading(job, _)) = (slot.reserved, &slot.state) {

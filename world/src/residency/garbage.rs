@@ -33,7 +33,9 @@ impl Residency {
     }
 
     pub(crate) fn has_garbage_due(&self) -> bool {
-        self.garbage.first_key_value().is_some_and(|(&stamp, &(_, since))| {
+        // Until those are out of the line, its first may not be garbage.
+        let first = self.garbage.first_key_value().filter(|_| self.backlog.reclaimed.is_empty());
+        first.is_some_and(|(&stamp, &(_, since))| {
             let old = self.now.saturating_sub(since) >= self.policy.garbage_delay;
             stamp < self.overdue_before || (old && !self.keeps_garbage) || self.is_under_pressure()
         })
@@ -45,6 +47,8 @@ impl Residency {
         let (asset, state) = self.edit(key, |slot| {
             let asset = slot.as_asset();
             (slot.stamp, slot.upload) = (None, None);
+            // However small the engine's copy was, reading the asset again takes its whole size.
+            slot.size_bytes = slot.size_bytes.max(slot.entry.footprint_bytes());
             (asset, std::mem::replace(&mut slot.state, State::Absent))
         });
         if let State::Prepared(value) = state {

@@ -6,6 +6,7 @@
 
 mod admission;
 mod asset;
+mod backlog;
 mod claim;
 mod garbage;
 mod transfer;
@@ -90,6 +91,7 @@ pub(crate) struct Residency {
     /// Admitted claims whose owners are about to give them up.
     leaving: usize,
     pass: admission::Pass,
+    backlog: backlog::Backlog,
     /// Owners whose claim's status has changed.
     changed: VecDeque<Owner>,
 
@@ -125,6 +127,7 @@ impl Residency {
             advancing: BTreeSet::new(),
             leaving: 0,
             pass: admission::Pass::default(),
+            backlog: backlog::Backlog::default(),
             changed: VecDeque::new(),
             garbage: BTreeMap::new(),
             next_stamp: 0,

@@ -10,7 +10,7 @@ use super::claim::Stage;
 use super::{AssetKey, ClaimKey, Residency};
 use crate::change::{Payload, Upload};
 use crate::error::{Error, ErrorKind};
-use crate::format::LEVEL_KIND;
+use crate::format::{DIRECTORY_KIND, LEVEL_KIND};
 use crate::handle::AssetHandle;
 use crate::io::{Exclusive, Route, made};
 use crate::rank::Rank;
@@ -99,7 +99,8 @@ impl Residency {
         }
     }
 
-    pub(super) fn rerank_reads(&mut self, key: ClaimKey) {
+    /// Gives a slice of a claim's reads its rank, and leaves the rest for later.
+    pub(super) fn rerank_reads(&mut self, key: ClaimKey, from: usize) {
         let claim = &self.claims[key];
         let rank = claim.ranks.work;
         let unread = match &claim.stage {
@@ -110,15 +111,23 @@ impl Residency {
             Stage::Uploading { handed, .. } => *handed..claim.assets.len(),
             _ => return,
         };
-        for index in unread {
+        let from = from.max(unread.start);
+        let to = unread.end.min(from + super::backlog::SLICE);
+        if to < unread.end {
+            self.backlog.reranked.insert(key, to);
+        }
+        for index in from..to {
             self.rerank_read(self.claims[key].assets[index], rank);
         }
     }
 
     pub(crate) fn on_loaded(&mut self, key: AssetKey, result: Result<Output, Error>) {
-        let is_level = self.assets[key].entry.kind() == LEVEL_KIND;
+        let kind = self.assets[key].entry.kind();
         let state = result.and_then(|output| match output {
-            output if is_level => made(output).map(State::Level),
+            output if kind == LEVEL_KIND => made(output).map(State::Level),
+            Output::Loaded(package) if kind == DIRECTORY_KIND => {
+                Ok(State::Directory(package.bytes().clone()))
+            }
             Output::Prepared(_, value) => Ok(State::Prepared(Exclusive::new(value))),
             Output::Loaded(package) => Ok(State::Arrived(package.bytes().clone())),
             _ => unreachable!("a load is answered with a package"),
@@ -177,7 +186,7 @@ impl Residency {
                     self.advancing.remove(&place);
                     return None;
                 }
-                State::Skipped | State::Uploaded | State::Level(_) => {}
+                State::Skipped | State::Uploaded | State::Level(_) | State::Directory(_) => {}
             }
             if handing {
                 *handed += 1;

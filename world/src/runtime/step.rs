@@ -72,7 +72,7 @@ impl Runtime {
 
     /// Returns whether there was anything to do.
     fn keep_books(&mut self, flushing: bool) -> bool {
-        let mut worked = false;
+        let mut worked = self.residency.work_off_backlog();
         for _ in 0..SLICE {
             let Some((route, result)) = self.residency.io.next() else { break };
             match route {
@@ -81,8 +81,8 @@ impl Runtime {
                 Route::Level(world, level) => {
                     self.worlds[world.0].on_made(level, result, &mut self.residency)
                 }
-                Route::Restore(world) => {
-                    self.worlds[world.0].on_restore_job(result, &mut self.residency)
+                Route::Restore(world, claim) => {
+                    self.worlds[world.0].on_restore_job(claim, result, &mut self.residency)
                 }
                 Route::Caller => {}
             }
@@ -92,6 +92,7 @@ impl Runtime {
             let Some(owner) = self.residency.next_changed() else { break };
             match owner {
                 Owner::Hold(hold) => self.on_hold_changed(hold),
+                Owner::Restore => {}
                 Owner::Level(world, _) | Owner::Guest(world, _) => {
                     self.worlds
                         .get_mut(world.0)

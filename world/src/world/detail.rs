@@ -40,7 +40,7 @@ struct Downward {
     /// They are to be shown in its place.
     open: bool,
     relief: Relief,
-    /// It, or a stand-in above it, is loaded.
+    /// It, or a stand-in above it, is loaded and would be shown for want of them.
     backed: bool,
     /// The level for want of which they cannot be shown.
     stuck_on: Option<LevelId>,
@@ -179,7 +179,7 @@ impl WorldState {
             asked: refine,
             open,
             relief,
-            backed: loaded || backed_above,
+            backed: ceiling == VISIBLE && (loaded || backed_above),
             stuck_on: stuck_on.or(missing.filter(|_| !open)),
         };
         // One that cannot be had is not missed while the levels under it can take its place.

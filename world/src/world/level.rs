@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::detail::Detail;
 use super::{LevelState, WorldState};
 use crate::actors::Body;
+use crate::change::Asset;
 use crate::collections::WorkList;
 use crate::data::ActorId;
 use crate::error::Error;
@@ -34,6 +35,8 @@ pub(super) struct Level {
     pub(super) made: Option<Arc<LevelData>>,
     /// What that is known or expected to cost; 0 before there is anything to go by.
     pub(super) made_bytes: u64,
+    /// How many of its assets have had their handles looked up for its body, and those handles.
+    pub(super) bound: (u32, Vec<(u32, Asset)>),
     pub(super) body: Option<Arc<Body>>,
     pub(super) error: Option<Error>,
     pub(super) failures: u32,
@@ -202,6 +205,7 @@ impl WorldState {
                 job: None,
                 made: None,
                 made_bytes: 0,
+                bound: Default::default(),
                 body: None,
                 error: None,
                 failures: 0,

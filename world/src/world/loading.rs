@@ -15,6 +15,9 @@ use crate::format::LevelData;
 use crate::io::made;
 use crate::residency::{ClaimKey, Need, Owner, Residency, Status};
 
+/// Assets whose handles are looked up in one step of loading a level of the map.
+const BINDS: u32 = 128;
+
 /// The engine's handles for these of a level's assets, as a [`Body`] keeps them.
 pub(super) fn bind(
     data: &LevelData,
@@ -159,7 +162,16 @@ impl WorldState {
                 self.report_orphans(id, &made);
                 made
             }
-            (None, Some(cooked)) if self.is_of_map(id) => cooked,
+            (None, Some(cooked)) if self.is_of_map(id) => {
+                let (done, assets) = &mut self.levels[id].bound;
+                if cooked.asset_count() - *done > BINDS {
+                    assets.extend(bind(&cooked, *done..*done + BINDS, residency)?);
+                    *done += BINDS;
+                    self.levels.incoming.push(id);
+                    return Ok(Content::Absent);
+                }
+                cooked
+            }
             (None, Some(source)) if self.levels[id].made_bytes == 0 => {
                 // Only now is it known how large the copy will be, so it waits for that room too.
                 self.levels[id].made_bytes = made_bytes(&source);
@@ -178,7 +190,8 @@ impl WorldState {
             }
         };
         let level = &mut self.levels[id];
-        let assets = bind(&data, 0..data.asset_count(), residency)?;
+        let (done, mut assets) = std::mem::take(&mut level.bound);
+        assets.extend(bind(&data, done..data.asset_count(), residency)?);
         level.body =
             Some(Arc::new(Body { data, assets, place: level.place.clone(), is_loose: false }));
         Ok(Content::Ready)
@@ -211,6 +224,7 @@ impl WorldState {
         (level.made, level.short, level.loaded_fraction) =
             (made.filter(|_| generated && evicted), false, 0.0);
         level.arrivals.clear();
+        level.bound = Default::default();
         if let Some(job) = level.job.take() {
             residency.io.cancel(job);
         }

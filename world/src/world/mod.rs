@@ -6,6 +6,7 @@ mod carrying;
 mod detail;
 mod drive;
 mod edits;
+mod errands;
 mod explain;
 mod guests;
 mod hidden;

@@ -1,19 +1,19 @@
 //! Saving a world's play, and restoring it.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use farfield_loader::{Output, Package, Priority, Request};
+use farfield_loader::Output;
 use farfield_streaming::{LevelId, Rule};
 
+use super::errands::{Errands, Task, lock};
 use super::{AddedLevel, LevelState, WorldState};
 use crate::data::ActorId;
 use crate::error::{Error, ErrorKind};
-use crate::format::{DIRECTORY_KIND, Directory, LEVEL_KIND, LevelData};
-use crate::io::{JobKey, Route, boxed, made};
-use crate::play::{Play, Rebased, rebase, refresh};
+use crate::io::made;
+use crate::play::Rebased;
 use crate::promise::{Keeper, Promise};
-use crate::residency::Residency;
+use crate::residency::{ClaimKey, Residency};
 use crate::save::{Restored, Save, Snapshot};
 
 /// Levels read at a time to bring a save up to date with a recook.
@@ -23,8 +23,8 @@ enum Step {
     Queued,
     /// A worker fits the save to the map.
     Fitting,
-    /// After a recook, workers bring actors up to date with their levels; this many are under way.
-    Refreshing(Arc<Mutex<Rebased>>, Vec<(LevelId, Vec<ActorId>)>, usize),
+    /// After a recook, workers bring actors up to date with their levels; these are still to be read.
+    Refreshing(Arc<Mutex<Rebased>>, Vec<(LevelId, Vec<ActorId>)>),
     /// Every actor is being despawned, so that none keeps state from before.
     Draining(Box<Rebased>),
     /// Loose actors are being given their levels, before any is spawned.
@@ -34,12 +34,8 @@ enum Step {
 pub(super) struct Restore {
     step: Step,
     keeper: Keeper<Restored>,
-    /// Its jobs; while it is queued, those of the restore that it replaced.
-    jobs: Vec<JobKey>,
-}
-
-fn lock(rebased: &Mutex<Rebased>) -> MutexGuard<'_, Rebased> {
-    rebased.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Its reads; while it is queued, those of the restore that it replaced.
+    errands: Errands,
 }
 
 impl WorldState {
@@ -67,6 +63,8 @@ impl WorldState {
     /// Replaces all that play has changed with what a save holds, also after the map was cooked
     /// again. Every actor is despawned and spawned again, within the frames' budgets; levels stay
     /// loaded, and every area is pending meanwhile. Viewers and requests are left as they are.
+    /// What it reads counts toward the memory cap, and may displace levels; the promise fails if even
+    /// that makes no room.
     ///
     /// Fails at once, and changes nothing, if the save is of another map or names a generator or
     /// template that is missing.
@@ -78,12 +76,12 @@ impl WorldState {
             self.check_added(&self.with_layers_of(snapshot, level))
                 .map_err(|error| error.about("the save"))?;
         }
-        let jobs = self.restore.take().map(|earlier| earlier.jobs).unwrap_or_default();
+        let errands = self.restore.take().map(|earlier| earlier.errands).unwrap_or_default();
         let keeper = Keeper::new();
         let promise = keeper.promise();
-        self.restore = Some(Restore { step: Step::Queued, keeper, jobs });
+        self.restore = Some(Restore { step: Step::Queued, keeper, errands });
         self.incoming_save = Some(save.clone());
-        self.levels.touch_all();
+        self.touch_all_and_requested();
         Ok(promise)
     }
 
@@ -125,13 +123,25 @@ impl WorldState {
     }
 
     pub(super) fn cancel_restore(&mut self, residency: &mut Residency) {
-        let jobs = self.restore.take().into_iter().flat_map(|restore| restore.jobs);
-        jobs.for_each(|job| residency.io.cancel(job));
+        if let Some(mut restore) = self.restore.take() {
+            restore.errands.cancel(residency);
+        }
     }
 
     /// Takes a restore's next step, if it can. Returns whether it did.
     pub(super) fn advance_restore(&mut self, residency: &mut Residency) -> bool {
         let Some(mut restore) = self.restore.take() else { return false };
+        let started = match restore.step {
+            Step::Queued => Ok(false),
+            _ => restore.errands.start_ready(self, residency),
+        };
+        let started = match started {
+            Ok(started) => started,
+            Err(error) => {
+                self.fail_restore(restore, error, residency);
+                return true;
+            }
+        };
         let hidden = || {
             !self.levels.is_stirring()
                 && self.levels.iter().all(|(_, level)| level.state <= LevelState::LoadedNotVisible)
@@ -139,20 +149,23 @@ impl WorldState {
         let mut advanced = true;
         restore.step = match restore.step {
             Step::Queued => {
-                restore.jobs.drain(..).for_each(|job| residency.io.cancel(job));
-                restore.jobs.push(self.start_fitting(residency));
+                restore.errands.cancel(residency);
+                restore.errands.add(self.map().directory_package(), Task::Fit, residency);
                 Step::Fitting
             }
-            Step::Refreshing(rebased, levels, 0) if levels.is_empty() => {
+            Step::Refreshing(rebased, levels)
+                if levels.is_empty() && restore.errands.len() == 0 =>
+            {
                 self.levels.touch_all();
                 Step::Draining(Box::new(std::mem::take(&mut *lock(&rebased))))
             }
-            Step::Refreshing(rebased, mut levels, busy)
-                if busy < REFRESH_WINDOW && !levels.is_empty() =>
+            Step::Refreshing(rebased, mut levels)
+                if restore.errands.len() < REFRESH_WINDOW && !levels.is_empty() =>
             {
                 let (level, ids) = levels.pop().expect("it is not empty");
-                restore.jobs.push(self.start_refreshing(level, ids, rebased.clone(), residency));
-                Step::Refreshing(rebased, levels, busy + 1)
+                let task = Task::Refresh(ids, rebased.clone());
+                restore.errands.add(self.map().level_package(level), task, residency);
+                Step::Refreshing(rebased, levels)
             }
             Step::Draining(rebased) if self.store.len() == 0 && hidden() => {
                 let save = self.incoming_save.take().expect("it is set with the restore");
@@ -160,12 +173,12 @@ impl WorldState {
                 Step::Placing
             }
             Step::Placing if self.hosting.moved.is_empty() => {
-                self.levels.touch_all();
+                self.touch_all_and_requested();
                 restore.keeper.keep(Ok(Restored::new(&self.play.orphans)));
                 return true;
             }
             waiting => {
-                advanced = false;
+                advanced = started;
                 waiting
             }
         };
@@ -173,72 +186,33 @@ impl WorldState {
         advanced
     }
 
-    fn start_fitting(&self, residency: &mut Residency) -> JobKey {
-        let (cooked, save) = (self.cooked.clone(), self.save());
-        let request = Request::new(self.map().directory_package())
-            .kind(DIRECTORY_KIND)
-            .priority(Priority::URGENT);
-        let fit = move |package: &Package| {
-            let directory = Directory::parse(package.bytes())?;
-            if directory.level_count() != cooked.map.level_count() {
-                return Err("it is the directory of another map".into());
-            }
-            let (snapshot, play) =
-                (save.snapshot(), Play::new(&cooked.map, cooked.mobiles.as_ref()));
-            Ok(boxed(rebase(
-                play,
-                snapshot.entries(),
-                &cooked.map,
-                &directory,
-                snapshot.map_hash != cooked.hash,
-            )))
-        };
-        residency.io.load(Route::Restore(self.id), request.prepare(Arc::new(fit)))
-    }
-
-    fn start_refreshing(
-        &self,
-        level: LevelId,
-        ids: Vec<ActorId>,
-        rebased: Arc<Mutex<Rebased>>,
-        residency: &mut Residency,
-    ) -> JobKey {
-        let request =
-            Request::new(self.map().level_package(level)).kind(LEVEL_KIND).without_dependencies();
-        let limits = self.cooked.limits.clone();
-        let refresh = move |package: &Package| {
-            let data = LevelData::parse(package.bytes().clone(), &limits)?;
-            let play = &mut lock(&rebased).play;
-            ids.iter().try_for_each(|&id| refresh(play, id, &data))?;
-            Ok(boxed(()))
-        };
-        residency.io.load(
-            Route::Restore(self.id),
-            request.priority(Priority::URGENT).prepare(Arc::new(refresh)),
-        )
-    }
-
     pub(crate) fn on_restore_job(
         &mut self,
+        errand: ClaimKey,
         result: Result<Output, Error>,
         residency: &mut Residency,
     ) {
         let Some(restore) = &mut self.restore else { return };
+        restore.errands.finish(errand, residency);
         let result = match &mut restore.step {
             Step::Fitting => result.and_then(made::<Rebased>).map(|mut rebased| {
                 let levels = std::mem::take(&mut rebased.outdated).into_iter().collect();
-                restore.step = Step::Refreshing(Arc::new(Mutex::new(rebased)), levels, 0);
+                restore.step = Step::Refreshing(Arc::new(Mutex::new(rebased)), levels);
             }),
-            Step::Refreshing(_, _, busy) => result.map(|_| *busy -= 1),
+            Step::Refreshing(..) => result.map(drop),
             // It is of a restore that has been replaced.
             _ => Ok(()),
         };
         if let Err(error) = result {
             let restore = self.restore.take().expect("it was just there");
-            restore.jobs.into_iter().for_each(|job| residency.io.cancel(job));
-            restore.keeper.keep(Err(error));
-            self.incoming_save = None;
+            self.fail_restore(restore, error, residency);
         }
+    }
+
+    fn fail_restore(&mut self, mut restore: Restore, error: Error, residency: &mut Residency) {
+        restore.errands.cancel(residency);
+        restore.keeper.keep(Err(error));
+        self.incoming_save = None;
     }
 
     fn swap_in(&mut self, rebased: Rebased, snapshot: &Snapshot, residency: &Residency) {

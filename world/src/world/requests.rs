@@ -158,6 +158,12 @@ impl WorldState {
         Ok(promise)
     }
 
+    /// Has every level looked at again, also those that only a request's promise waits on.
+    pub(super) fn touch_all_and_requested(&mut self) {
+        self.levels.touch_all();
+        self.levels.incoming.extend(self.requests.waiters.keys().copied());
+    }
+
     pub(super) fn arm_requests(&mut self) {
         while let Some(id) = self.requests.unarmed.pop_first() {
             self.levels.incoming.push(id);

@@ -200,7 +200,7 @@ impl WorldState {
         match owner {
             Owner::Level(_, id) => self.levels.touch(id),
             Owner::Guest(_, actor) => self.guests.wake(actor),
-            Owner::Hold(_) => {}
+            Owner::Hold(_) | Owner::Restore => {}
         }
     }
 
