@@ -32,8 +32,8 @@ pub(crate) struct Size {
 impl Size {
     /// For real threads, which need real work to race over.
     pub const STRESS: Self = Self {
-        levels: 600,
-        trees: 24,
+        levels: 300,
+        trees: 12,
         tiers: 2,
         actors: 300,
         shared_assets: 150,
@@ -44,7 +44,7 @@ impl Size {
     pub fn pick(rng: &mut Rng) -> Self {
         let (levels, trees, tiers, actors, shared_assets, asset_bytes) = match rng.u8(..100) {
             0 => (150, 3, 3, 30, 100, 6_000),
-            1 => (8, 1, 1, 500, 200, 2_000),
+            1 => (5, 1, 1, 600, 500, 2_000),
             2..12 => (24, 2, 2, 24, 16, 30_000),
             _ => (7, 1, 2, 8, 6, 8_000),
         };

@@ -139,9 +139,14 @@ impl<'a> Oracle<'a> {
         let is_visible = |level| self.world.level_state(level) == LoadedVisible;
         for (level, name) in self.levels() {
             let (state, expected) = (self.world.level_state(level), self.expected(level));
+            // Detail stays for as long as the stand-in that should relieve it has no room.
+            let lingers =
+                || self.facts.above(level).any(|above| self.world.level_state(above) == Loading);
             let excusable = !fits
-                && expected > Unloaded
-                && matches!(state, Loading | LoadedNotVisible | LoadedVisible);
+                && match state {
+                    LoadedVisible => expected > Unloaded || lingers(),
+                    state => expected > Unloaded && matches!(state, Loading | LoadedNotVisible),
+                };
             ensure!(
                 state == expected || excusable,
                 "level {name:?} rests as {state}; a scan wants {expected}"

@@ -4,7 +4,9 @@
 use std::time::Duration;
 
 use farfield_streaming::VolumeId;
-use farfield_world::{Area, ErrorKind, LevelState, Readiness, Runtime, WorldId, WorldState};
+use farfield_world::{
+    Area, ErrorKind, LevelState, Memory, Readiness, Runtime, WorldId, WorldState,
+};
 
 use crate::coverage::Count;
 use crate::error::{Checked, Violation, ensure};
@@ -86,18 +88,22 @@ impl Rig {
             }
             self.settle(subject)?;
         }
-        self.check_rest(subject.runtime(), volumes)?;
+        self.check_rest(subject.runtime_mut(), volumes)?;
         if subject.runtime().stats().memory.cap_bytes < self.ceiling_bytes {
             self.set_cap(subject.runtime_mut(), self.ceiling_bytes);
             self.settle(subject)?;
-            self.check_rest(subject.runtime(), volumes)?;
+            self.check_rest(subject.runtime_mut(), volumes)?;
         }
         self.judge.coverage.note(Count::Rest);
         Ok(())
     }
 
-    fn check_rest(&mut self, runtime: &Runtime, volumes: &[VolumeId]) -> Checked {
-        self.judge.ledger.end_grace();
+    fn check_rest(&mut self, runtime: &mut Runtime, volumes: &[VolumeId]) -> Checked {
+        // The engine's corrected sizes can put what the cap never takes above it.
+        let Memory { total_bytes, cap_bytes, .. } = runtime.stats().memory;
+        if total_bytes <= cap_bytes || runtime.set_memory_cap(cap_bytes).is_ok() {
+            self.judge.ledger.end_grace();
+        }
         self.judge.ledger.check_cap(runtime)?;
         let memory = runtime.stats().memory;
         ensure!(
@@ -144,7 +150,6 @@ impl Rig {
         for world in runtime.worlds().map(WorldState::id).collect::<Vec<_>>() {
             runtime.remove_world(world)?;
         }
-        self.judge.ledger.slack_bytes = u64::MAX;
         // Nothing wakes anyone when a cancelled read ends or a worker has freed something.
         self.machine.loader.set_cache_bytes(0);
         let began = self.machine.time.now();
@@ -154,7 +159,6 @@ impl Rig {
             }
             self.machine.idle(FRAME, || Checked::Ok(()))?;
         }
-        self.judge.ledger.slack_bytes = 0;
         Ok(())
     }
 }

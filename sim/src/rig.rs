@@ -1,6 +1,7 @@
 //! Runs frames: a seeded engine takes the changes, the judge sees each, and the machine works
 //! between them.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -74,6 +75,7 @@ impl Subject for Runtime {
     }
 }
 
+pub(crate) type Log = fn(fmt::Arguments<'_>);
 type Watcher = Box<dyn FnMut(&Rig)>;
 
 /// How the engine behaves.
@@ -100,6 +102,8 @@ pub(crate) struct Rig {
     pub frame_times: Option<Times>,
     /// Called after each frame.
     pub on_frame: Option<Watcher>,
+    /// Is given a line for each change and each call of play.
+    pub log: Option<Log>,
     habits: Habits,
     kinds: Option<Vec<Kind>>,
     deferred: Vec<AssetHandle>,
@@ -130,6 +134,7 @@ impl Rig {
             frames: 0,
             frame_times: None,
             on_frame: None,
+            log: None,
             habits: Habits::default(),
             kinds,
             deferred: Vec::new(),
@@ -163,6 +168,22 @@ impl Rig {
         prepared.fold(builder, |builder, kind| builder.preparer(kind, prepare))
     }
 
+    pub fn log(&self, line: fmt::Arguments<'_>) {
+        if let Some(log) = self.log {
+            log(format_args!("{:>5} {line}", self.frames));
+        }
+    }
+
+    fn log_change(&self, change: &Change) {
+        match change {
+            Change::Level(level) => {
+                self.log(format_args!("  {} is {}", level.name(), level.state()))
+            }
+            Change::Notice(_, notice) => self.log(format_args!("  {notice}")),
+            other => self.log(format_args!("  {other:?}")),
+        }
+    }
+
     /// Picks how the engine and the disk misbehave, until the world is next brought to rest.
     pub fn stir(&mut self) {
         let [defers, resizes, leaves_early] = [4, 6, 6].map(|chances| self.rng.one_in(chances));
@@ -172,6 +193,7 @@ impl Rig {
 
     /// Stops the faults and the engine's tricks.
     pub fn calm(&mut self, runtime: &mut Runtime) -> Checked {
+        self.log(format_args!("the faults stop"));
         self.machine.stop_faults();
         self.habits = Habits::default();
         let mut deferred = std::mem::take(&mut self.deferred).into_iter();
@@ -182,7 +204,9 @@ impl Rig {
     pub fn set_cap(&mut self, runtime: &mut Runtime, bytes: u64) -> bool {
         self.judge.ledger.before_cap_change(runtime);
         self.judge.ledger.was_ever_tight |= bytes < self.ceiling_bytes;
-        runtime.set_memory_cap(bytes.min(self.ceiling_bytes)).is_ok()
+        let result = runtime.set_memory_cap(bytes.min(self.ceiling_bytes));
+        self.log(format_args!("cap {bytes}: {result:?}"));
+        result.is_ok()
     }
 
     /// Runs one frame, and the machine until the next.
@@ -213,6 +237,7 @@ impl Rig {
         let timeout = Duration::from_millis(self.rng.pick(&[0, 30, 500]));
         subject.runtime_mut().flush(world, area, timeout).detach();
         self.judge.coverage.note(Count::Flush);
+        self.log(format_args!("flush {area:?}"));
         self.take_changes(subject, None, |_, _| Ok(()))?;
         let runtime = subject.runtime();
         let (flushed, readiness) = (runtime.flushed(), runtime.world(world)?.readiness(area));
@@ -239,6 +264,7 @@ impl Rig {
             let asked = self.machine.time.now();
             let Some(mut change) = subject.next_change() else { break };
             self.machine.on_return();
+            self.log_change(&change);
             self.judge.observe(&mut change, asked, subject.runtime())?;
             ensure!(self.judge.told < most, "the frame never ends: it is at {change:?}");
             match &change {
@@ -284,6 +310,7 @@ impl Rig {
         let handle = upload.asset().handle();
         if self.habits.resizes && self.rng.one_in(3) {
             let bytes = (upload.decoded_bytes() as f64 * self.rng.between(0.2, 2.0)) as u64;
+            self.log(format_args!("its copy takes {bytes} bytes"));
             self.judge.ledger.before_resize(handle, bytes, runtime);
             ensure!(runtime.set_asset_bytes(handle, bytes), "{upload:?} cannot be given a size");
         }

@@ -12,7 +12,7 @@ use crate::catalog::Catalog;
 use crate::error::{Checked, catch, stress_command};
 use crate::machine::{Machine, Medium};
 use crate::resident::Gauge;
-use crate::rig::Rig;
+use crate::rig::{Log, Rig};
 use crate::scenario::{Scenario, streaming};
 use crate::stress::{PROGRESS_INTERVAL, blame_damage};
 use crate::{Error, Failure, Report};
@@ -30,12 +30,13 @@ pub struct Simulation {
     archive: Option<PathBuf>,
     threads: Option<usize>,
     time_limit: Duration,
+    log: Option<Log>,
 }
 
 impl Simulation {
     /// These seeds, each on a map of its own.
     pub fn new(seeds: Range<u64>) -> Self {
-        Self { seeds, archive: None, threads: None, time_limit: Duration::MAX }
+        Self { seeds, archive: None, threads: None, time_limit: Duration::MAX, log: None }
     }
 
     /// Plays the maps of this archive instead. It is only read.
@@ -56,6 +57,13 @@ impl Simulation {
         self
     }
 
+    /// Gives `log` a line for each change and each call of play, to follow one seed to its failure.
+    /// It does not alter the run.
+    pub fn log(mut self, log: fn(std::fmt::Arguments<'_>)) -> Self {
+        self.log = Some(log);
+        self
+    }
+
     /// Runs the seeds in order, and stops early once 20 have failed. `progress` is called on this
     /// thread a few times a second. A broken promise or a panic is in the report, and is no error.
     ///
@@ -68,7 +76,7 @@ impl Simulation {
             let in_time =
                 |&seed: &u64| seed == self.seeds.start || start.elapsed() < self.time_limit;
             let seed = seeds().next().filter(in_time)?;
-            Some(run_seed(seed, given.as_ref()))
+            Some(run_seed(seed, given.as_ref(), self.log))
         };
 
         let (mut total, mut gauge, mut due) = (Report::default(), Gauge::default(), Duration::ZERO);
@@ -126,20 +134,18 @@ fn rig_with(catalog: Arc<Catalog>, medium: Medium, mut rng: Rng) -> Checked<Rig>
     Ok(Rig::new(catalog, Machine::simulated(medium, &mut rng)?, AMPLE_BYTES, rng))
 }
 
-fn run_seed(seed: u64, given: Option<&Given>) -> Report {
+fn run_seed(seed: u64, given: Option<&Given>, log: Option<Log>) -> Report {
     // Neighbouring seeds would otherwise be one sequence, a step apart.
     let mut rng = Rng::with_seed(xxhash_rust::xxh3::xxh3_64(&seed.to_le_bytes()));
     let mut rig = None;
-    let outcome = catch(|| match given {
-        Some(given) => {
-            let made = rig_with(given.catalog.clone(), given.medium.clone(), rng)?;
-            (streaming::SCENARIO.play)(rig.insert(made))
-        }
-        None => {
-            let scenario = Scenario::of(seed);
-            let bytes = (scenario.archive)(ArchiveWriter::in_memory(), &mut rng)?;
-            (scenario.play)(rig.insert(rig_on(bytes, rng)?))
-        }
+    let outcome = catch(|| {
+        let scenario = given.map_or_else(|| Scenario::of(seed), |_| streaming::SCENARIO);
+        let rig = rig.insert(match given {
+            Some(given) => rig_with(given.catalog.clone(), given.medium.clone(), rng)?,
+            None => rig_on((scenario.archive)(ArchiveWriter::in_memory(), &mut rng)?, rng)?,
+        });
+        rig.log = log;
+        (scenario.play)(rig)
     });
     let mut report = Report { runs: 1, ..rig.map(|rig| rig.report()).unwrap_or_default() };
     report.failures.extend(outcome.err().map(|violation| {

@@ -8,7 +8,7 @@ use crate::error::{Checked, ensure};
 
 #[derive(Default)]
 pub(crate) struct Ledger {
-    /// What may be in use beside the cap's count: a map being read, or a restore's directory.
+    /// What the total may pass the cap by, for the scratch memory of a map being read.
     pub slack_bytes: u64,
     /// Whether the cap may have taken a level away.
     pub was_ever_tight: bool,

@@ -99,7 +99,7 @@ impl Judge {
     pub fn on_opened(&mut self, runtime: &Runtime) {
         let gone = self.stages.extract_if(.., |&world, _| runtime.world(world).is_err());
         gone.for_each(|(world, _)| self.checker.forget_world(world));
-        let trusted = !self.ledger.was_ever_tight && !self.pace.was_cut_short();
+        let trusted = !self.pace.was_cut_short();
         for world in runtime.worlds() {
             self.stages.entry(world.id()).and_modify(|stage| stage.on_opened(world, trusted));
         }
@@ -147,6 +147,9 @@ impl Judge {
                 self.stage(runtime, level.world())?;
                 let stage = self.stages.get_mut(&level.world()).expect("it has just been made");
                 let world = runtime.world(level.world())?;
+                if self.ledger.was_ever_tight {
+                    stage.on_upset();
+                }
                 stage.check_level(level, world, &self.checker)?;
                 let waited = stage.note_level(level, world, now, &mut self.coverage);
                 self.latency.iter_mut().zip(waited).for_each(|(times, time)| times.record(time));

@@ -30,6 +30,8 @@ impl Player {
             return Ok(());
         };
         rig.judge.coverage.note(Count::Edit);
+        let choice = rig.rng.u8(..14);
+        rig.log(format_args!("edit {choice} of {actor}, with {other:?}"));
         let (rng, catalog) = (&mut rig.rng, &rig.catalog);
         let stage = rig.judge.stage(runtime, self.world)?;
         let world = runtime.world_mut(self.world)?;
@@ -38,7 +40,7 @@ impl Player {
             .transform(transform)
             .mobile(rng.bool())
             .physics(rng.bool());
-        let (choice, handle) = (rng.u8(..14), world.resolve(actor));
+        let handle = world.resolve(actor);
         if choice < 9 {
             stage.excuse(actor);
         }

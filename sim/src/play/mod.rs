@@ -24,7 +24,7 @@ pub(crate) struct Player {
     spares_the_cap: bool,
     walkers: Vec<Walker>,
     requests: Vec<(LevelId, Target)>,
-    promises: Vec<Promise>,
+    promises: Vec<(LevelId, Promise)>,
     holds: Vec<(HoldId, String)>,
     volumes: Vec<VolumeId>,
     /// Some of the actors that it has edited.
@@ -106,9 +106,7 @@ impl Player {
     /// Makes the calls of one frame, and runs none.
     pub fn act(&mut self, rig: &mut Rig, runtime: &mut Runtime, dt: Duration) -> Checked {
         self.walk(rig, runtime.world_mut(self.world)?, dt)?;
-        if !self.is_restoring() {
-            rig.judge.ledger.slack_bytes = 0;
-        }
+
         if rig.rng.one_in(self.sloth) { self.do_something(rig, runtime) } else { Ok(()) }
     }
 

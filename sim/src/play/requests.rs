@@ -70,10 +70,11 @@ impl Player {
             true => world.unload_level(name, blocks),
             false => world.load_level(name, if blocks { request.blocking() } else { request }),
         };
+        rig.log(format_args!("request {name}: {:?}", (!withdraws).then_some(target)));
         self.requests.retain(|(other, _)| *other != level);
         self.requests.extend((!withdraws && promise.is_ok()).then_some((level, target)));
-        self.promises.retain(|promise| promise.result().is_none());
-        self.promises.extend(promise);
+        self.promises.retain(|(_, promise)| promise.result().is_none());
+        self.promises.extend(promise.map(|promise| (level, promise)));
     }
 
     fn change_volumes(&mut self, rig: &mut Rig, world: &mut WorldState) -> Checked {
@@ -91,6 +92,7 @@ impl Player {
     fn add_or_remove_a_level(&mut self, rig: &mut Rig, world: &mut WorldState) {
         let name = format!("{GENERATOR}-{}", rig.rng.usize(..MOST));
         if let Ok(level) = world.level(&name) {
+            rig.log(format_args!("remove {name}"));
             _ = world.remove_level(level);
             if rig.rng.bool() {
                 return;
@@ -107,14 +109,17 @@ impl Player {
                 AddedLevel::instance(&name, source, Transform::from_translation([7.0, 0.0, 7.0]))
             }
         };
+        rig.log(format_args!("add {level:?}"));
         _ = world.add_level(level);
     }
 
     fn change_holds(&mut self, rig: &mut Rig, runtime: &mut Runtime) -> Checked {
         if rig.rng.usize(..MOST) < self.holds.len() {
             let (hold, name) = self.holds.remove(0);
+            rig.log(format_args!("end the hold on {name}"));
             ensure!(runtime.release_hold(hold), "the hold on {name:?} has ended by itself");
         } else if let Some(entry) = rig.rng.choice(&rig.catalog.assets) {
+            rig.log(format_args!("hold {}", entry.name()));
             self.holds.push((runtime.hold(entry.name()), entry.name().into()));
         }
         Ok(())
@@ -134,16 +139,19 @@ impl Player {
         let world = runtime.world_mut(self.world)?;
         stage.on_upset();
         if let Some(level) = removed {
+            rig.log(format_args!("remove {:?}", world.level_name(level)));
             _ = world.remove_level(level);
             self.requests.retain(|(other, _)| *other != level);
         } else if let Some(save) = self.saves.pop_if(|_| rig.rng.bool()) {
             stage.on_restore();
-            rig.judge.ledger.slack_bytes = rig.catalog.total_bytes;
             rig.judge.coverage.note(Count::Restore);
+            rig.log(format_args!("restore a save"));
             self.restore = Some(world.restore(&save)?);
         } else if let Some(layer) = rig.rng.choice(&self.facts.layers) {
             let states = [LayerState::Unloaded, LayerState::Loaded, LayerState::Active];
-            world.set_layer(layer, rig.rng.pick(&states))?;
+            let state = rig.rng.pick(&states);
+            rig.log(format_args!("layer {layer} is {state:?}"));
+            world.set_layer(layer, state)?;
         }
         Ok(())
     }
@@ -152,10 +160,10 @@ impl Player {
     pub(super) fn check_requests(&self, rig: &Rig, runtime: &Runtime) -> Checked {
         let world = runtime.world(self.world)?;
         ensure!(!self.is_restoring(), "a restore never ends");
-        ensure!(
-            self.promises.iter().all(|promise| promise.result().is_some()),
-            "the promise of a request for a level never ends"
-        );
+        for (level, promise) in &self.promises {
+            let name = world.level_name(*level).unwrap_or_default();
+            ensure!(promise.result().is_some(), "the request for level {name:?} never ends");
+        }
         for &(level, target) in &self.requests {
             let kept = world.streamer().requested(level);
             ensure!(kept == Some(target), "the request for {level:?} has become {kept:?}");

@@ -55,14 +55,18 @@ impl Player {
             viewer = viewer.with_limit(Target::LoadedNotVisible);
         }
         let (id, velocity) = (world.add_viewer(viewer.clone())?, self.some_velocity(rng));
-        self.walkers.push(Walker { id, viewer, velocity, tells: rng.one_in(3), left: position });
+        let tells = rng.one_in(3);
+        rig.log(format_args!("add {viewer:.1?}"));
+        self.walkers.push(Walker { id, viewer, velocity, tells, left: position });
         Ok(())
     }
 
     pub(super) fn change_viewers(&mut self, rig: &mut Rig, world: &mut WorldState) -> Checked {
         let count = self.walkers.len();
         if count == MOST_VIEWERS || (count > 0 && rig.rng.one_in(if count == 1 { 8 } else { 2 })) {
-            return Ok(world.remove_viewer(self.walkers.swap_remove(rig.rng.usize(..count)).id)?);
+            let index = rig.rng.usize(..count);
+            rig.log(format_args!("remove viewer {index}"));
+            return Ok(world.remove_viewer(self.walkers.remove(index).id)?);
         }
         self.add_walker(rig, world)
     }
@@ -81,6 +85,7 @@ impl Player {
                 jump @ 0..3 => {
                     to = if jump == 0 { left } else { self.somewhere(&mut rig.rng).0 };
                     left = from;
+                    rig.log(format_args!("viewer {index} teleports to {to:.0?}"));
                     rig.judge.coverage.note(Count::Teleport);
                 }
                 3..5 => velocity = self.some_velocity(&mut rig.rng),
