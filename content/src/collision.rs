@@ -5,7 +5,7 @@ use crate::Error;
 use crate::container::Layout;
 
 const LAYOUT: Layout<3> =
-    Layout { name: "collision", magic: *b"FFCL", tags: [*b"HEAD", *b"PNTS", *b"TRIS"] };
+    Layout { name: "collision", magic: *b"FFCO", tags: [*b"HEAD", *b"PNTS", *b"TRIS"] };
 
 /// The package kind of a [`Collision`]. It depends on no other package, so a server can load it
 /// alone.

@@ -105,31 +105,36 @@ impl Placer<'_, '_> {
             false => survey.homes[index].clone(),
         };
         let pieces = self.cut(index, &own)?;
+        let (world, bounds, below) =
+            (survey.worlds[index], survey.bounds[index], survey.below[index]);
+        let is_group = below.is_some() && node.is_empty() && node.solid.is_none();
+        let is_target = survey.targets.contains(&id);
 
-        let breaks_away = traits.mobile || traits.manager || stands_in || pieces.is_some();
+        let is_spent = is_group && !own.binds && !survey.holds[index];
+        let breaks_away = is_spent || pieces.is_some() || traits.breaks_away();
         let tie = above.object.filter(|&object| {
             !is_start && (above.binds || (!breaks_away && self.placed.objects[object].home == home))
         });
-        let is_target = survey.targets.contains(&id);
-        let is_object = !node.is_empty()
-            || node.solid.is_some()
-            || traits.physics
-            || is_target
-            || survey.spans[index].is_none_or(|span| span <= self.object_size());
+        let is_small = below.is_none_or(|below| span(&below) <= self.object_size());
+        let is_object = !is_group || is_small || is_target || traits.physics;
+        let must_tie = tie.is_some() || own.binds || stands_in;
         let ties_children = pieces.is_none()
-            && (tie.is_some()
-                || own.binds
-                || stands_in
-                || traits.keep_together.unwrap_or(is_object));
-        if !ties_children && is_bare(node) && !is_target && survey.spans[index].is_some() {
+            && !is_spent
+            && (must_tie || traits.keep_together.unwrap_or(is_object));
+        let only_groups = is_group && !ties_children && !is_start;
+        if only_groups && is_bare(node) && !is_target {
             return Ok(own);
         }
 
         let takes_part =
             !own.is_stand_in && !matches!(self.placement.destination, Destination::StandIn(_));
         let mut actor = self.actor(index, takes_part, pieces.is_none())?;
-        let (world, bounds) = (survey.worlds[index], survey.bounds[index]);
-        let extent = bounds.unwrap_or(Aabb::point(world.translation()));
+        // Its place, often the origin, must not stretch the bounds of a level that is elsewhere.
+        let has_no_place = only_groups && home.level().is_some_and(|level| !level.is_given);
+        let is_manager = (traits.manager || has_no_place) && takes_part && !is_start;
+        actor = actor.manager(is_manager);
+        let place = below.filter(|_| is_group && ties_children).map(|below| below.center());
+        let extent = bounds.unwrap_or(Aabb::point(place.unwrap_or(world.translation())));
         let object = match (tie, node.parent()) {
             (Some(object), Some(parent)) => {
                 actor = actor.parent(survey.ids[parent]).transform(node.local);
@@ -137,7 +142,7 @@ impl Placer<'_, '_> {
             }
             _ => {
                 actor = actor.transform(world).mobile(traits.mobile && takes_part && !is_start);
-                self.add_object(home.clone(), extent, traits.manager && takes_part && !is_start)
+                self.add_object(home.clone(), extent, is_manager)
             }
         };
         self.placed.actors.push(actor);
@@ -213,8 +218,7 @@ impl Placer<'_, '_> {
             {
                 actor = actor.asset(&solid.asset.name);
             }
-            let is_manager = traits.manager && !traits.is_start();
-            actor = actor.physics(traits.physics).replicates(traits.replicates).manager(is_manager);
+            actor = actor.physics(traits.physics).replicates(traits.replicates);
         }
         // What is left of collision that was cut has no geometry to be counted as.
         if let Some(bounds) =
@@ -288,7 +292,7 @@ fn is_bare(node: &Node) -> bool {
     let traits = node.traits();
     let is_unmarked = traits.key.is_none() && traits.class.is_none() && traits.tags.is_empty();
     let has_nothing = node.attached.is_none() && node.solid.is_none();
-    node.is_empty() && has_nothing && is_unmarked && traits.properties.is_empty()
+    node.is_empty() && has_nothing && is_unmarked && traits.only_directs()
 }
 
 fn collides_by_look(node: &Node) -> bool {

@@ -39,6 +39,18 @@ pub(crate) const STREAMING_KEYS: [&str; 19] = [
 /// Read only beside `volume`.
 pub(crate) const VOLUME_KEYS: [&str; 4] = ["volume_shape", "target", "blocking", "enabled"];
 
+const PASSED_DOWN: [&str; 9] = [
+    "always_loaded",
+    "keep_together",
+    "range",
+    "layer",
+    "layer_state",
+    "level",
+    "load",
+    "collision",
+    "collision_only",
+];
+
 fn keys() -> impl Iterator<Item = &'static str> {
     STREAMING_KEYS.into_iter().chain(["volume_shape", "collision", "collision_only"])
 }
@@ -126,6 +138,12 @@ impl Traits {
         };
         properties.extend(script.map(|script| ("script".to_owned(), script.into())));
         Self { properties, ..traits }
+    }
+
+    /// Whether all that its properties say is for the nodes below it.
+    pub(super) fn only_directs(&self) -> bool {
+        let directs = |key: &String| PASSED_DOWN.contains(&key.strip_prefix(PREFIX).unwrap_or(key));
+        self.properties.keys().all(directs)
     }
 
     /// Whether its properties have a value for this key.

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::home::Level;
 use super::links::{Found, Names};
 use super::{Destination, Home, Look, Placed, Placement, Role, Scene, Target};
-use super::{ids, span, union, volume};
+use super::{ids, union, volume};
 use crate::error::{Result, ensure};
 use crate::job::Job;
 use crate::{files, store};
@@ -20,8 +20,10 @@ pub(super) struct Survey {
     pub worlds: Vec<Transform>,
     /// Of each node's own geometry.
     pub bounds: Vec<Option<Aabb>>,
-    /// The longest side of the box around what is below each node; `None` for a leaf.
-    pub spans: Vec<Option<f64>>,
+    /// The box around what is below each node; `None` for a leaf.
+    pub below: Vec<Option<Aabb>>,
+    /// Whether any child of each node is content to stay with it.
+    pub holds: Vec<bool>,
     pub homes: Vec<Rc<Home>>,
     /// How many nodes have each look.
     pub placements: FxHashMap<*const Look, usize>,
@@ -69,7 +71,8 @@ impl Survey {
             bounds.take_if(|_| node.traits().volume.is_some());
         }
         let mut survey = Self {
-            spans: spans(scene, &worlds, &bounds),
+            below: below(scene, &worlds, &bounds),
+            holds: Vec::new(),
             homes: homes(scene, placement, &ids, placed),
             ids,
             worlds,
@@ -80,6 +83,7 @@ impl Survey {
             covered: FxHashSet::default(),
             label: files::label(&job.root, &scene.path),
         };
+        survey.holds = survey.holders(scene, placement);
         let names = Names::of(scene);
         survey.resolve(job, scene, placement, &names, placed);
         if placement.streams() {
@@ -109,6 +113,20 @@ impl Survey {
             (key, value)
         });
         own.chain(linked.map(|(key, value)| (key, value.clone())))
+    }
+
+    fn holders(&self, scene: &Scene, placement: &Placement) -> Vec<bool> {
+        let mut holds = vec![false; scene.nodes.len()];
+        for (index, node) in scene.nodes.iter().enumerate().rev() {
+            let Some(parent) = node.parent() else { continue };
+            let is_spent = self.below[index].is_some()
+                && node.is_empty()
+                && !holds[index]
+                && !node.traits().rig;
+            let leaves = node.traits().breaks_away() || self.homes[index] != self.homes[parent];
+            holds[parent] |= !placement.streams() || (!is_spent && !leaves);
+        }
+        holds
     }
 
     fn renumber(&self, value: &mut Value) {
@@ -183,7 +201,7 @@ fn worlds(scene: &Scene, base: Transform) -> Result<Vec<Transform>> {
     Ok(worlds)
 }
 
-fn spans(scene: &Scene, worlds: &[Transform], bounds: &[Option<Aabb>]) -> Vec<Option<f64>> {
+fn below(scene: &Scene, worlds: &[Transform], bounds: &[Option<Aabb>]) -> Vec<Option<Aabb>> {
     let mut below: Vec<Option<Aabb>> = vec![None; scene.nodes.len()];
     for (index, node) in scene.nodes.iter().enumerate().rev() {
         let Some(parent) = node.parent() else { continue };
@@ -191,7 +209,7 @@ fn spans(scene: &Scene, worlds: &[Transform], bounds: &[Option<Aabb>]) -> Vec<Op
         let whole = whole.unwrap_or(Aabb::point(worlds[index].translation()));
         below[parent] = union(below[parent], Some(whole));
     }
-    below.iter().map(|below| below.as_ref().map(span)).collect()
+    below
 }
 
 fn homes(

@@ -105,6 +105,11 @@ impl Traits {
         self.class.as_deref() == Some(PLAYER_START)
     }
 
+    /// Whether it leaves a static parent.
+    pub(super) fn breaks_away(&self) -> bool {
+        self.mobile || self.manager || self.is_start() || !self.stands_for.is_empty()
+    }
+
     /// For a node that is instanced: what it keeps as a group, and what each instance gets.
     pub fn share_out(&self) -> (Self, Self) {
         let mut each = Self { key: None, keep_together: None, ..self.clone() };

@@ -1,5 +1,6 @@
 //! The cooker through its public API, on files that each test writes.
 
+mod authoring;
 mod bad_input;
 mod demo;
 mod files;
