@@ -25,7 +25,7 @@ const SOURCE_EXTENSIONS: [&str; 8] = ["gltf", "glb", "bin", "png", "jpg", "jpeg"
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A glTF or GLB scene, or a world.toml
+    /// A glTF or GLB scene, a folder of them, a Tiled map or world, a manifest (.jsonl) or a world.toml
     input: PathBuf,
 
     /// The archive to write; an earlier one stays until the new one is whole
