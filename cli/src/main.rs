@@ -16,6 +16,7 @@ mod patches;
 mod progress;
 mod records;
 mod report;
+mod stress;
 mod summary;
 mod units;
 
@@ -44,6 +45,7 @@ Examples:
   farfield inspect city.pack --verify
   farfield fly city.pack --at -900,2,0 --at 900,2,0 --memory 256MiB
   farfield budget city.pack --memory 256MiB --report budget.html
+  farfield stress city.pack --faults
 
 Exit status: 0 done, 1 failed, 2 wrong usage.";
 
@@ -63,6 +65,8 @@ enum Command {
     Fly(fly::Args),
     /// Find where a map needs the most memory, with no flight
     Budget(budget::Args),
+    /// Check every promise under random play and faults; fails if one breaks
+    Stress(stress::Args),
 }
 
 fn main() -> ExitCode {
@@ -76,6 +80,7 @@ fn main() -> ExitCode {
         Command::Inspect(args) => inspect::run(&args, console),
         Command::Fly(args) => fly::run(&args, console),
         Command::Budget(args) => budget::run(&args, console),
+        Command::Stress(args) => stress::run(&args, console),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

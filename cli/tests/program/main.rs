@@ -16,4 +16,5 @@ mod recook;
 mod rehearsal;
 #[cfg(unix)]
 mod reports;
+mod stress;
 mod support;
