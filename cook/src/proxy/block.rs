@@ -9,6 +9,7 @@ use std::collections::hash_map::Entry;
 use farfield_streaming::Aabb;
 use glam::{Affine3A, DAffine3, DVec3, Vec3};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::crowd::{self, Fate};
 use super::models::{Models, Use, with_content};
@@ -26,10 +27,20 @@ pub(super) struct Block<'a> {
     pub origin: DVec3,
     /// `None` if nothing in it is large enough to be seen.
     pub mesh: Option<(Blob, u32)>,
+    /// Some of its colours come from a texture that could not be decoded.
+    pub is_grey: bool,
     key: Key,
     land: Blob,
     crowd: Blob,
     objects: Vec<&'a Drawn>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Facts {
+    /// The objects that are still drawn one by one.
+    kept: Vec<u32>,
+    triangles: u32,
+    is_grey: bool,
 }
 
 pub(super) enum Content<'a, 'b> {
@@ -63,14 +74,15 @@ impl<'a> Block<'a> {
                 blocks.iter().flat_map(|block| block.objects.iter().copied()).collect(),
             ),
         };
-        let (blobs, (kept, triangles)): (_, (Vec<u32>, u32)) =
-            models.store.memo_with(key, || {
-                let placer = Placer { models, origin, grain, shapes: FxHashMap::default() };
-                placer.build(content, &objects)
-            })?;
+        let (blobs, Facts { kept, triangles, is_grey }) = models.store.memo_with(key, || {
+            let placer =
+                Placer { models, origin, grain, shapes: FxHashMap::default(), is_grey: false };
+            placer.build(content, &objects)
+        })?;
         Ok(Self {
             origin,
             mesh: blobs.get(2).map(|&mesh| (mesh, triangles)),
+            is_grey,
             key,
             land: blobs[0],
             crowd: blobs[1],
@@ -90,15 +102,12 @@ struct Placer<'a> {
     origin: DVec3,
     grain: Grain,
     shapes: FxHashMap<(u128, u32, Use), Option<Shape>>,
+    is_grey: bool,
 }
 
 impl Placer<'_> {
-    /// The land, the crowd and perhaps a mesh; the objects that are still apart; the triangles.
-    fn build(
-        mut self,
-        content: &Content,
-        objects: &[&Drawn],
-    ) -> Result<(Vec<Blob>, (Vec<u32>, u32))> {
+    /// The land, the crowd and perhaps a mesh.
+    fn build(mut self, content: &Content, objects: &[&Drawn]) -> Result<(Vec<Blob>, Facts)> {
         let (store, error) = (self.models.store, self.grain.error);
         let (mut land, mut crowd, mut whole) = <(Shape, Shape, Shape)>::default();
         let mut apart: Vec<u32> = Vec::new();
@@ -161,7 +170,7 @@ impl Placer<'_> {
         if !whole.is_empty() {
             blobs.push(store.put(&payload::mesh(&whole)?)?);
         }
-        Ok((blobs, (kept, whole.faces.len() as u32)))
+        Ok((blobs, Facts { kept, triangles: whole.faces.len() as u32, is_grey: self.is_grey }))
     }
 
     fn local(&self, bounds: &Aabb) -> (Vec3, Vec3) {
@@ -182,7 +191,11 @@ impl Placer<'_> {
             (&drawn.look.model, stepped(error / DVec3::from(axes).max_element() as f32));
         let shape = match self.shapes.entry((model.blob.hash, error.to_bits(), usage)) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(free) => free.insert(self.models.shape(model, usage, error)?),
+            Entry::Vacant(free) => {
+                let (shape, is_grey) = self.models.shape(model, usage, error)?;
+                self.is_grey |= is_grey;
+                free.insert(shape)
+            }
         };
         Ok((shape.as_ref(), world.as_affine3a()))
     }

@@ -117,6 +117,10 @@ pub(crate) fn add_tiers(
     // Coarse first, so that the horizon is one short stretch of the file.
     let proxies: Vec<_> =
         tiers.iter().rev().flat_map(|(range, tier)| tier.iter().map(|it| (*range, it))).collect();
+    if let Some((_, proxy)) = proxies.iter().find(|(_, proxy)| proxy.block.is_grey) {
+        let what = "KTX2 textures are grey in proxies; cook from PNG or JPEG to have their colours";
+        job.warnings.note(what, format_args!("level {:?} of map {:?}", proxy.name, layout.map));
+    }
     let meshes: Vec<_> =
         proxies.iter().filter_map(|(_, proxy)| Some((&*proxy.name, proxy.block.mesh?))).collect();
     let models = name_models(&mut job.store, &layout.map, &meshes)?;

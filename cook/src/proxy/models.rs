@@ -62,7 +62,7 @@ impl<K: Hash + Eq, V: Clone> Known<K, V> {
 
 pub(super) struct Models<'a> {
     pub store: &'a Store,
-    shapes: Known<Key, Option<Blob>>,
+    shapes: Known<Key, (Vec<Blob>, bool)>,
     textures: Known<Key, Blob>,
     /// The payloads of some of `textures`, as a kit's many models all read the same few.
     recent: Known<Key, Arc<[u8]>>,
@@ -73,21 +73,20 @@ impl<'a> Models<'a> {
         Self { store, shapes: Known::new(), textures: Known::new(), recent: Known::new() }
     }
 
-    /// `error` is in the model's own units.
-    pub fn shape(&self, model: &Asset, usage: Use, error: f32) -> Result<Option<Shape>> {
+    /// `error` is in the model's own units. Also says whether a texture could not be decoded.
+    pub fn shape(&self, model: &Asset, usage: Use, error: f32) -> Result<(Option<Shape>, bool)> {
         let key = with_content(Key::new("proxy model", 1).option(&(usage, error)), model);
-        let blob = self.shapes.get(key, || {
-            let (blobs, ()) = self.store.memo_with(key, || {
-                let blob = self.make(model, usage, error)?.map(|shape| shape.put(self.store));
-                Ok((blob.into_iter().collect::<Result<_>>()?, ()))
-            })?;
-            Ok(blobs.first().copied())
+        let (blobs, is_grey) = self.shapes.get(key, || {
+            self.store.memo_with(key, || {
+                let source = Source::read(self.store, model, |texture| self.small_copy(texture))?;
+                let blob = Self::make(&source, usage, error)?.map(|shape| shape.put(self.store));
+                Ok((blob.into_iter().collect::<Result<_>>()?, source.lacks_texels()))
+            })
         })?;
-        blob.map(|blob| Shape::read(self.store, blob)).transpose()
+        Ok((blobs.first().map(|&blob| Shape::read(self.store, blob)).transpose()?, is_grey))
     }
 
-    fn make(&self, model: &Asset, usage: Use, error: f32) -> Result<Option<Shape>> {
-        let source = Source::read(self.store, model, |texture| self.small_copy(texture))?;
+    fn make(source: &Source, usage: Use, error: f32) -> Result<Option<Shape>> {
         let mut shape = source.shape(f32::INFINITY)?;
         let is_sane = shape.points.as_flattened().iter().all(|at| at.abs() < LARGEST);
         if !is_sane || !(1.0 / LARGEST..LARGEST).contains(&error) {

@@ -7,7 +7,7 @@ use super::rays;
 use super::shape::{Color, Point, Shape};
 
 /// How much a change of colour over an area counts against a move by that area's width.
-const COLOR_WEIGHT: f32 = 0.5;
+const COLOR_WEIGHT: f32 = 1.0;
 /// The most voxels along a side.
 pub(super) const MOST_VOXELS: f32 = 254.0;
 

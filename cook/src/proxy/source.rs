@@ -57,6 +57,10 @@ impl Source {
         !self.textures.is_empty()
     }
 
+    pub fn lacks_texels(&self) -> bool {
+        self.textures.iter().any(|(_, payload)| payload.is_empty())
+    }
+
     /// Its triangles, not yet welded. Edges are halved until none is over `longest`, since a face
     /// has only one colour, and one large face may carry a whole picture.
     pub fn shape(&self, longest: f32) -> Result<Shape> {

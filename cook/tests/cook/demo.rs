@@ -9,7 +9,7 @@ use crate::support::*;
 #[test]
 fn the_city_cooks_strictly_to_the_same_bytes_on_any_number_of_threads() {
     let [one, many] = [1, 7].map(|threads| {
-        let project = Project::with(Cooker::new().strict(true));
+        let project = Project::with(Cooker::new().strict(true).proxies(false));
         let city = demo::write_city(&project.path("city"), 0.6).unwrap();
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| project.cook_file(&city).unwrap())

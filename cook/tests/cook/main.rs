@@ -3,6 +3,7 @@
 mod authoring;
 mod bad_input;
 mod demo;
+mod detail;
 mod files;
 mod geometry;
 mod gltf;

@@ -1,7 +1,7 @@
 //! What proxies look like.
 
 use farfield_content::{MATERIAL_KIND, Material};
-use farfield_cook::Cooker;
+use farfield_cook::{Cooker, TextureCompression};
 use serde_json::json;
 
 use super::*;
@@ -201,6 +201,26 @@ fn extreme_and_degenerate_geometry_cooks() {
             let node = |x: f64| json!({"mesh": 0, "scale": scale, "translation": [x, 0, 0]});
             gltf.json["nodes"] = json!([node(0.0), node(1.0), node(1e12)]);
             assert_eq!(gltf.cook().summary.triangles(), 72);
+        }
+    }
+}
+
+#[test]
+fn a_compressed_texture_gives_its_colour_and_one_that_cannot_be_decoded_a_warning() {
+    let cooker = Cooker::new().horizon(1000.0).texture_compression(TextureCompression::Bc1);
+    let project = Project::with(cooker);
+    project.write("model/red.png", png(8, &[[255, 0, 0, 255]; 64]));
+    project.write("model/any.ktx2", include_bytes!("../gltf/data/etc1s.ktx2"));
+    for (file, color, warnings) in [("red.png", [1.0, 0.0, 0.0], 0), ("any.ktx2", [0.25; 3], 1)] {
+        let mut gltf = Gltf::textured(&[file]);
+        let mut primitive = ground(&mut gltf, 30.0, 1, |_, _| 0.0);
+        primitive["material"] = 0.into();
+        gltf.json["meshes"][0]["primitives"][0] = primitive;
+        // The second cook is from the cache.
+        for cooked in [(); 2].map(|()| project.cook(&gltf).unwrap()) {
+            assert_color(faces(&cooked, tier(&cooked, 1))[0].color, color);
+            let lines = cooked.summary.warnings();
+            assert_eq!(lines.iter().filter(|line| line.contains("grey")).count(), warnings);
         }
     }
 }
