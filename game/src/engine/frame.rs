@@ -10,6 +10,8 @@ use crate::{Context, ContextId, Error, ErrorKind, Event, Game, Phase};
 
 /// Ends a frame in which hooks keep answering each other, even if it has no budget.
 const MOST_STEPS: u32 = 4096;
+/// Waiting players looked at in one step. With only one, a round would not outrun the logins.
+const WAITERS: usize = 4;
 
 /// One item of the stream.
 #[derive(Debug)]
@@ -130,7 +132,7 @@ impl Engine {
                 game.context.look_due = game.advance_entry() || game.advance_journey();
             }
             advanced |= game.look_due || game.take_request();
-            looked |= game.take_waiting_player();
+            looked |= (0..WAITERS).take_while(|_| game.take_waiting_player()).count() > 0;
         });
         if advanced {
             self.flush.iter_mut().for_each(|flush| flush.stir());

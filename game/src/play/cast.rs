@@ -6,7 +6,7 @@
 use farfield_world::{ActorDef, ActorId, Actors, Transform, ValueRef, WorldState};
 
 use crate::requests::Request;
-use crate::{Error, Game, Login, PlayerId, Role, Rules};
+use crate::{Error, Game, Login, Phase, PlayerId, Role, Rules};
 
 const TAG: &str = "@game";
 /// The property that holds the number of an actor's player.
@@ -114,7 +114,12 @@ impl Game<'_> {
         for actor in actors.iter().filter(|actor| actor.tags().any(|tag| tag == TAG)) {
             let owner = actor.property(OWNER).and_then(ValueRef::as_i64);
             let owner = owner.map(|bits| PlayerId::from_bits(bits.cast_unsigned()));
-            self.context.requests.push_back(Request::Spawned(actor.id(), owner));
+            let request = Request::Spawned(actor.id(), owner);
+            // An unknown owner may yet be among the logins that wait. A known one need not wait.
+            match owner.and_then(|id| self.player(id)) {
+                Some(_) if self.phase() == Phase::Playing => self.context.requests.push_front(request),
+                _ => self.context.requests.push_back(request),
+            }
         }
     }
 
