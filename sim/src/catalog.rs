@@ -16,6 +16,8 @@ use crate::Error;
 pub(crate) struct Catalog {
     /// Never empty.
     pub maps: Vec<Arc<MapFacts>>,
+    /// The maps that the game layer makes without an archive.
+    empty_maps: [Arc<MapFacts>; 2],
     pub templates: Vec<String>,
     pub assets: Vec<Entry>,
     asset_places: FxHashMap<String, usize>,
@@ -81,6 +83,7 @@ impl Catalog {
         Ok(Self {
             actors: maps.iter().flat_map(|map| &map.levels).map(|level| level.roster.len()).sum(),
             maps,
+            empty_maps: ["", "transition"].map(|name| Arc::new(MapFacts::empty(name))),
             templates: inspector.templates()?,
             asset_places: assets.iter().map(|entry| entry.name().into()).zip(0..).collect(),
             assets,
@@ -89,7 +92,7 @@ impl Catalog {
     }
 
     pub fn map(&self, name: &str) -> Option<&Arc<MapFacts>> {
-        self.maps.iter().find(|map| map.name == name)
+        self.maps.iter().chain(&self.empty_maps).find(|map| map.name == name)
     }
 
     pub fn asset(&self, name: &str) -> Option<&Entry> {
@@ -102,6 +105,17 @@ impl Catalog {
 }
 
 impl MapFacts {
+    fn empty(name: &str) -> Self {
+        let (levels, layers, volumes) = Default::default();
+        Self {
+            name: name.into(),
+            levels,
+            layers,
+            volumes,
+            sights: vec![(Aabb::point([0.0; 3]), 1.0)],
+        }
+    }
+
     fn read(inspector: &Inspector, name: String) -> Result<Self, InspectError> {
         let map = inspector.map(&name)?;
         let range = map.settings().default_range();

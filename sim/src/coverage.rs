@@ -47,10 +47,23 @@ counts! {
     Restore = "play.restores",
     CapChange = "play.cap_changes",
     Rest = "play.rests",
+
+    Arrival = "game.arrivals",
+    Transition = "game.transitions",
+    FailedTravel = "game.failed_travels",
+    ReplacedTravel = "game.replaced_travels",
+    Login = "game.logins",
+    Refused = "game.refused_logins",
+    Return = "game.returns",
+    Rejoin = "game.rejoins",
+    Logout = "game.logouts",
+    Possession = "game.possessions",
+    LevelReset = "game.level_resets",
+    SharedFrame = "game.frames_of_several_worlds",
 }
 
 /// How often each kind of thing happened. Names read `group.thing`, as in `faults.corrupt`; the
-/// groups are `faults`, `levels` (states entered), `streaming`, `changes` and `play`.
+/// groups are `faults`, `levels` (states entered), `streaming`, `changes`, `play` and `game`.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Coverage([u64; NAMES.len()]);
 

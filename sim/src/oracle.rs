@@ -124,6 +124,7 @@ impl<'a> Oracle<'a> {
         let group = self.facts.above(level).next().map(|stand_in| self.finer(stand_in));
         let asked = self.streamer().target(level).max(finer).max(group.unwrap_or(Target::Unloaded));
         match asked.min(self.ceiling(level)) {
+            Target::LoadedVisible if self.world.is_hidden() => LevelState::LoadedNotVisible,
             Target::UnloadedAndRemoved => LevelState::Removed,
             Target::LoadedVisible if finer < Target::LoadedVisible => LevelState::LoadedVisible,
             Target::LoadedVisible | Target::LoadedNotVisible => LevelState::LoadedNotVisible,

@@ -1,5 +1,6 @@
 //! The kinds of run that a seed may pick.
 
+mod game;
 pub(crate) mod streaming;
 
 use farfield_loader::ArchiveWriter;
@@ -17,7 +18,7 @@ pub(crate) struct Scenario {
 
 impl Scenario {
     /// By the seed's remainder, so that adding a kind leaves the other seeds' runs as they were.
-    pub fn of(_seed: u64) -> Self {
-        streaming::SCENARIO
+    pub fn of(seed: u64) -> Self {
+        if seed % 8 == 7 { game::SCENARIO } else { streaming::SCENARIO }
     }
 }
