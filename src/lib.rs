@@ -13,3 +13,8 @@ pub use farfield_world::*;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/guide.md")]
 struct Guide;
+
+/// Compiles the samples of the game layer's manual.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/game.md")]
+struct GameManual;
