@@ -14,9 +14,10 @@ use crate::files::{self, folder_of};
 use crate::job::Job;
 use crate::references::{self, Found, Wanted};
 use crate::store::{self, Asset};
-use crate::{Stage, survey};
+use crate::{Stage, survey, text};
 
 const MAX_CHAIN: usize = 256;
+const HINTS: usize = 20;
 
 struct Entry {
     line: usize,
@@ -165,7 +166,13 @@ impl<'a> Assets<'a> {
     ) -> Result<Option<Found>> {
         let found = job.locate(self.manifest, written, Wanted::Other);
         let Some(found) = found.map_err(|error| error.in_part(format_args!("`{key}`")))? else {
-            self.missing.push((line, format!("{written} (line {line}, `{key}`)")));
+            // Comparing each of thousands with every name would take long, and help no more.
+            let declared = self.entries.iter().filter(|entry| entry.file.is_some());
+            let near = (self.missing.len() < HINTS && key != "file" && key != "asset")
+                .then(|| text::nearest(written, declared.map(|entry| &*entry.name)));
+            let hint = near.flatten().map(|near| format!("; did you mean the asset `{near}`?"));
+            let hint = hint.unwrap_or_default();
+            self.missing.push((line, format!("{written} (line {line}, `{key}`){hint}")));
             return Ok(None);
         };
         let mut below = self.folders.iter().filter_map(|it| found.canonical.strip_prefix(it).ok());

@@ -46,7 +46,7 @@ impl Line {
         serde_json::from_str(text).map_err(|error| {
             let whole = error.to_string();
             let cause = whole.rsplit_once(" at line ").map_or(&*whole, |(cause, _)| cause);
-            let is_spread = error.is_eof() || text.trim_start().starts_with('[');
+            let is_spread = error.is_eof() || !text.trim_start().starts_with('{');
             let hint = match text.chars().find(|it| "\u{a0}\u{200b}“”‘’".contains(*it)) {
                 _ if is_spread => "; a manifest has one whole object on each line".to_owned(),
                 Some(stray) => {

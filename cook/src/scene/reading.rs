@@ -157,6 +157,7 @@ const LAYER_STATES: [(&str, LayerState); 3] = [
     ("loaded", LayerState::Loaded),
     ("active", LayerState::Active),
 ];
+const SHAPES: [(&str, bool); 3] = [("hull", false), ("box", false), ("sphere", true)];
 const LOADS: [(&str, Load); 3] =
     [("always", Load::Always), ("range", Load::Range), ("manual", Load::Manual)];
 
@@ -257,8 +258,7 @@ impl<'a, F: FnMut(&str, &str)> Reader<'a, F> {
         Some(Volume {
             points: Vec::new(),
             levels,
-            is_sphere: self.choice("volume_shape", &[("box", false), ("sphere", true)])
-                == Some(true),
+            is_sphere: self.choice("volume_shape", &SHAPES) == Some(true),
             preloads: self.choice("target", &[("visible", false), ("loaded", true)]) == Some(true),
             blocking: self.flag("blocking") == Some(true),
             disabled: self.flag("enabled") == Some(false),

@@ -119,13 +119,15 @@ impl Traits {
             .and_then(|_| each.properties.remove_entry("id"))
             .into_iter()
             .collect();
+        let is_proxy = !self.stands_for.is_empty();
         let group = Self {
             key: self.key.clone(),
             keep_together: self.keep_together.or(Some(false)),
             level: each.level.take(),
             load: self.load,
+            stands_for: std::mem::take(&mut each.stands_for),
             always_loaded: self.level.as_ref().and_then(|_| each.always_loaded.take()),
-            range: self.range,
+            range: if is_proxy { each.range.take() } else { self.range },
             properties,
             ..Self::default()
         };

@@ -35,7 +35,7 @@ fn a_house_from_blender_has_its_inside_only_while_someone_is_in_it() {
     assert_eq!(cooked.actor("Chair.001").class, "Seat");
     assert_eq!(cooked.actor("Barrow").flags, ["mobile", "physics"]);
     assert_eq!(cooked.actor("UBX_Barrow_01").parent, Some(cooked.actor("Barrow").id));
-    // Fifteen boxes, less a volume and a collider.
+    // Sixteen boxes, less a volume and a collider.
     assert_eq!(cooked.summary.triangles(), 14 * 12);
 
     let mut walker = Walker::new(&project, start.world.translation());

@@ -226,3 +226,19 @@ fn short_ranges_make_no_level_for_a_few_objects_nor_in_a_miniature() {
     assert_eq!(cooked.actor("pebble").level, cooked.actor("house 0").level);
     assert_eq!(range_of(&cook([thing("toy", 0.0, 0.3, json!({}))]), "toy"), Some(500.0));
 }
+
+#[test]
+fn the_shortest_range_leaves_a_quarter_second_to_load_at_100_metres_a_second() {
+    let place = |n: u32| f64::from(n) * 130.0;
+    let pebbles = (1..9).map(|n| thing(&n.to_string(), place(n), 0.1, json!({})));
+    let nodes = pebbles.chain([thing("tower", 0.0, 30.0, json!({}))]).collect();
+    let project = Project::with(Cooker::new().range(200.0));
+    assert_eq!(range_of(&project.cook(&Gltf::of(nodes)).unwrap(), "8"), Some(100.0));
+    let mut walker = Walker::new(&project, [0.0; 3]);
+    for x in (1..50).map(|step| f64::from(step) * 25.0) {
+        // Only what the step before asked for has had time to load.
+        let mut near = (1..9).filter(|&n| (place(n) - x).abs() <= 50.0);
+        assert!(near.all(|n| walker.sees(&n.to_string())), "late at {x}");
+        walker.step([x, 0.0, 0.0]);
+    }
+}

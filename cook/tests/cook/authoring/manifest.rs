@@ -165,6 +165,9 @@ fn missing_files_are_listed_together() {
     let text = r#"{"id": "a", "assets": ["one", "two"], "proxy": {"assets": ["three"]}}
         {"asset": "two", "file": "2.bin", "dependencies": ["four"]}
         {"id": "b", "assets": ["one"]}"#;
+    let project = with_files(Cooker::new(), &["brick"]);
+    let slip = "{\"asset\": \"wall\", \"file\": \"brick\"}\n{\"id\": 1, \"assets\": \"Wall\"}";
+    refused(cook_lines(&project, slip), &["Wall (line 2", "did you mean the asset `wall`"]);
     let words =
         ["4 files", "one (line 1, `assets`)", "three (line 1", "2.bin (line 2, `file`)", "four"];
     assert_eq!(refused(cook_lines(&Project::new(), text), &words).kind(), CookErrorKind::Missing);

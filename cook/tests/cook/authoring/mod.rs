@@ -62,6 +62,11 @@ impl Walker {
 
     /// Stays there for longer than any cool-down.
     fn go(&mut self, to: [f64; 3]) {
+        (0..60).for_each(|_| self.step(to));
+    }
+
+    /// One frame of a quarter of a second, and all the loading that it asks for.
+    fn step(&mut self, to: [f64; 3]) {
         self.world.move_viewer(self.viewer, to).unwrap();
         let mut drain = |frame: &mut Frame<'_>| {
             while let Some(change) = frame.next() {
@@ -71,12 +76,10 @@ impl Walker {
                 }
             }
         };
-        for _ in 0..60 {
-            drain(&mut self.world.frame(Duration::from_millis(250), Duration::from_secs(1)));
-            let mut flush = self.world.flush(Area::All, Duration::from_secs(60));
-            drain(&mut flush);
-            flush.finish().unwrap();
-        }
+        drain(&mut self.world.frame(Duration::from_millis(250), Duration::from_secs(1)));
+        let mut flush = self.world.flush(Area::All, Duration::from_secs(60));
+        drain(&mut flush);
+        flush.finish().unwrap();
     }
 
     fn sees(&self, name: &str) -> bool {
