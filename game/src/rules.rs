@@ -119,6 +119,11 @@ impl Rules {
         self
     }
 
+    /// Whether the start has been [delayed](Self::delayed_start).
+    pub fn is_start_delayed(&self) -> bool {
+        self.delayed_start
+    }
+
     /// The class of a role.
     pub fn class_of(&self, role: Role) -> &str {
         &self.classes[role as usize]

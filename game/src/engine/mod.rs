@@ -67,7 +67,8 @@ impl Game<'_> {
 
 /// One runtime, with any number of contexts that play on it.
 ///
-/// It belongs to the game thread. Hooks run only inside its frames, and never inside each other.
+/// It belongs to the game thread. Hooks never run inside each other, and only in its frames
+/// or as it [begins to close](Self::begin_close).
 pub struct Engine {
     shared: Shared,
     contexts: Vec<Context>,

@@ -117,7 +117,9 @@ impl Game<'_> {
             let request = Request::Spawned(actor.id(), owner);
             // An unknown owner may yet be among the logins that wait. A known one need not wait.
             match owner.and_then(|id| self.player(id)) {
-                Some(_) if self.phase() == Phase::Playing => self.context.requests.push_front(request),
+                Some(_) if self.phase() == Phase::Playing => {
+                    self.context.requests.push_front(request)
+                }
                 _ => self.context.requests.push_back(request),
             }
         }

@@ -7,6 +7,7 @@ mod budget;
 mod checker;
 mod detail;
 mod files;
+mod handover;
 mod horizon;
 mod memory;
 mod mobility;
