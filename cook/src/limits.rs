@@ -76,6 +76,10 @@ impl CookLimits {
         within(tiles, (self.tiles / 64).min(1 << 28), "tiles in a tileset", "max_tiles")
     }
 
+    pub(crate) fn check_properties(&self, bytes: u64) -> Result<()> {
+        within(bytes, self.package_bytes, "bytes of properties", "max_package_bytes")
+    }
+
     pub(crate) fn check_package(&self, bytes: u64) -> Result<()> {
         within(bytes, self.package_bytes, "bytes in a package", "max_package_bytes")
     }

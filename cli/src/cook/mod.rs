@@ -21,7 +21,8 @@ use crate::summary::ArchiveSummary;
 use crate::units::{CodecName, parse_metres};
 
 /// What a scene is made of, and an archive never should replace.
-const SOURCE_EXTENSIONS: [&str; 8] = ["gltf", "glb", "bin", "png", "jpg", "jpeg", "webp", "toml"];
+const SOURCE_EXTENSIONS: &str = "gltf glb bin png jpg jpeg webp bmp gif toml json jsonl \
+    tmx tsx tx tmj tsj tj world tiled-project";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,11 +33,11 @@ pub struct Args {
     #[arg(short, long, value_name = "PACK")]
     output: PathBuf,
 
-    /// The width of the smallest cells, in metres [default: 128]
+    /// The width of the smallest cells, in metres [default: 128; for Tiled, 16 tiles]
     #[arg(long, value_name = "M", value_parser = parse_metres, allow_negative_numbers = true)]
     cell_size: Option<f64>,
 
-    /// How near a viewer must be for a level to load, in metres [default: 500]
+    /// How near a viewer must be for a level to load, in metres [default: 500; for Tiled, 32 tiles]
     #[arg(long, value_name = "M", value_parser = parse_metres, allow_negative_numbers = true)]
     range: Option<f64>,
 
@@ -167,7 +168,7 @@ impl Gauge {
 
 pub fn refuse_source_file(output: &Path) -> Result {
     let extension = output.extension().unwrap_or_default();
-    if SOURCE_EXTENSIONS.iter().any(|source| extension.eq_ignore_ascii_case(source))
+    if SOURCE_EXTENSIONS.split(' ').any(|source| extension.eq_ignore_ascii_case(source))
         && output.metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
         && Archive::open(output).is_err_and(|error| error.kind() == ErrorKind::NotAnArchive)
     {

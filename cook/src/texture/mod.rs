@@ -32,7 +32,7 @@ impl Usage {
 
 pub(crate) fn format_of(bytes: &[u8]) -> Result<ImageFormat> {
     let format = image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled);
-    format.ok_or_else(|| CookError::unsupported("it is no PNG, JPEG or WebP image"))
+    format.ok_or_else(|| CookError::unsupported("it is no PNG, JPEG, WebP, BMP or GIF image"))
 }
 
 pub(crate) fn is_ktx2(file: &[u8]) -> bool {

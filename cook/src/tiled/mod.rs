@@ -21,7 +21,7 @@ use self::actors::Site;
 use self::chunks::Painter;
 use self::grid::{Point, Rect};
 use self::model::{CHUNK, Map};
-use self::read::{Entry, Input, Reader};
+use self::read::{Entry, Input, Reader, relative};
 use self::tileset::CookedTileset;
 use crate::error::Result;
 use crate::job::Job;
@@ -76,7 +76,7 @@ impl Import<'_, '_> {
         for (done, Entry { path, offset }) in (0..).zip(entries) {
             self.reader.job.options.reporter.report(Stage::Reading, done, entries.len() as u64);
             // With no extension, so that ids outlast a change of syntax.
-            let name = files::label(files::folder_of(world), &path.with_extension(""));
+            let name = relative(files::folder_of(world), &path.with_extension(""));
             let count = *uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
             let scope = if count == 1 { format!("{name}/") } else { format!("{name}/{count}/") };
             let map = self.reader.map_file(path)?;
@@ -90,7 +90,7 @@ impl Import<'_, '_> {
             return Ok(());
         }
         let Reader { job, classes, .. } = &mut self.reader;
-        let (options, name) = (job.options, files::label(&job.root, &path.with_extension("")));
+        let (options, name) = (job.options, relative(&job.root, &path.with_extension("")));
         let tile_width = *self.tile_width.get_or_insert(map.grid.cell[0].into());
         let pixels_per_metre = options.tiles.pixels_per_metre.unwrap_or(tile_width);
         let [cell_size, range] = [CHUNK as f64, RANGE].map(|it| it * tile_width / pixels_per_metre);
@@ -102,7 +102,7 @@ impl Import<'_, '_> {
         let built = actors::build(&mut painter, map, &site)?;
         let floor = built.drawn.map_or(0, |drawn| self.stack.put(drawn, built.depths));
         self.scene.nodes.extend(built.items.into_iter().map(|item| item.finish(floor)));
-        Ok(())
+        options.limits.check_instances(self.scene.nodes.len() as u64)
     }
 }
 

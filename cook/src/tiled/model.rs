@@ -1,6 +1,7 @@
 //! What Tiled's files say, in pixels with y down, once templates and groups have been applied.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -31,8 +32,16 @@ pub(super) struct Map {
 #[derive(Default)]
 pub(super) struct Tilesets(pub Vec<(u32, Arc<Tileset>)>);
 
+/// Of a layer or an object. Merging two versions of a map can leave several with one number.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Id {
+    pub number: u32,
+    /// How many before it have that number.
+    pub repeat: u32,
+}
+
 pub(super) struct Layer {
-    pub id: u32,
+    pub id: Id,
     pub name: String,
     pub class: Option<String>,
     pub properties: Properties,
@@ -70,7 +79,7 @@ pub(super) enum Content {
 
 #[derive(Clone, Default)]
 pub(super) struct Object {
-    pub id: u32,
+    pub id: Id,
     pub name: String,
     pub class: Option<String>,
     pub position: [f64; 2],
@@ -80,9 +89,9 @@ pub(super) struct Object {
     pub hidden: bool,
     pub opacity: Option<f64>,
     pub shape: Shape,
-    pub properties: Properties,
+    pub properties: Arc<Properties>,
     /// Those of its template.
-    pub borrowed: Properties,
+    pub borrowed: Arc<Properties>,
 }
 
 #[derive(Clone, Default)]
@@ -92,9 +101,9 @@ pub(super) enum Shape {
     Ellipse,
     Capsule,
     Point,
-    Polygon(Vec<[f64; 2]>),
-    Polyline(Vec<[f64; 2]>),
-    Text(Properties),
+    Polygon(Arc<[[f64; 2]]>),
+    Polyline(Arc<[[f64; 2]]>),
+    Text(Arc<Properties>),
     Tile(Arc<Tileset>, u32, Flips),
 }
 
@@ -160,6 +169,15 @@ pub(super) struct Image {
 pub(super) enum ImageSource {
     File(PathBuf),
     Embedded(Arc<[u8]>),
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.repeat {
+            0 => write!(f, "{}", self.number),
+            repeat => write!(f, "{}.{repeat}", self.number),
+        }
+    }
 }
 
 impl Flips {

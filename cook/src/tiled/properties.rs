@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use farfield_world::Value;
 
+use crate::CookLimits;
+use crate::error::Result;
+
 pub(super) type Properties = BTreeMap<String, Property>;
 
 /// In the value of a property whose type is a class, the name of that class.
@@ -50,6 +53,32 @@ impl Classes {
             }
             _ => {}
         }
+    }
+}
+
+/// The bytes of properties made so far. Each object and chunk gets a copy of those that it
+/// inherits, so a small file can ask for very many.
+#[derive(Default)]
+pub(super) struct Weight(u64);
+
+impl Weight {
+    pub fn add(&mut self, values: &BTreeMap<String, Value>, limits: &CookLimits) -> Result<()> {
+        self.0 += Self::of_map(values) as u64;
+        limits.check_properties(self.0)
+    }
+
+    fn of_map(values: &BTreeMap<String, Value>) -> usize {
+        values.iter().map(|(key, value)| key.len() + Self::of(value)).sum()
+    }
+
+    fn of(value: &Value) -> usize {
+        size_of::<Value>()
+            + match value {
+                Value::Text(text) => text.len(),
+                Value::List(items) => items.iter().map(Self::of).sum(),
+                Value::Map(members) => Self::of_map(members),
+                _ => 0,
+            }
     }
 }
 

@@ -11,7 +11,7 @@ use farfield_world::Value;
 use super::grid::{self, Grid, Orientation, Point};
 use super::images::{self, Patch, Textures};
 use super::model::{Image, Object, Shape, Tile, Tileset};
-use super::properties::{self, Classes, Properties};
+use super::properties::{self, Classes, Properties, Weight};
 use crate::error::{CookError, Result, ensure};
 use crate::job::Job;
 use crate::store::{Asset, Draft};
@@ -63,7 +63,21 @@ impl CookedTileset {
             None => collection(job, source)?,
         };
         let mut cooked = Self { textures, packages: Vec::new(), tiles: BTreeMap::new() };
-        let mut writers: Vec<_> = cooked.textures.iter().map(|_| start(classes, source)).collect();
+        let (limits, mut weight) = (&job.options.limits, Weight::default());
+        // A tileset belongs to no map, so a reference to an object stays a number.
+        let mut describe = |writer: &mut _, class: Option<&str>, properties: &Properties| {
+            let mut properties = properties.clone();
+            classes.complete(class, &mut properties);
+            let values = properties::values(&properties, &mut Value::from);
+            values.iter().for_each(|(key, value)| write_value(writer, key, value));
+            weight.add(&values, limits)
+        };
+        let mut writers = Vec::new();
+        for _ in &cooked.textures {
+            let mut writer = TilesetWriter::new(&source.name, &source.class);
+            describe(&mut writer, Some(&source.class), &source.properties)?;
+            writers.push(writer);
+        }
         let mut needs: Vec<_> = (0..writers.len()).map(|own| BTreeSet::from([own])).collect();
         let plain = Tile::default();
         for (&id, &own) in &patches {
@@ -71,7 +85,7 @@ impl CookedTileset {
                 (source.tiles.get(&id).unwrap_or(&plain), &mut writers[own.texture]);
             let mut frames = Vec::new();
             writer.tile(id, cooked.image(own), tile.class.as_deref().unwrap_or_default());
-            write_properties(writer, classes, tile.class.as_deref(), &tile.properties);
+            describe(writer, tile.class.as_deref(), &tile.properties)?;
             for &(shown, milliseconds) in &tile.frames {
                 let Some(&patch) = patches.get(&shown) else {
                     let place = format_args!("{}: tile {id}", source.label);
@@ -84,7 +98,7 @@ impl CookedTileset {
             }
             for shape in &tile.shapes {
                 write_shape(writer, source, own.size.map(f64::from), shape);
-                write_properties(writer, classes, shape.class.as_deref(), &shape.properties);
+                describe(writer, shape.class.as_deref(), &shape.properties)?;
             }
             let shown = frames.first().copied().unwrap_or(own);
             let changes_texture = frames.iter().any(|frame| frame.texture != own.texture);
@@ -183,12 +197,6 @@ fn collection(job: &mut Job, source: &Tileset) -> Result<(Textures, Patches)> {
     Ok((textures, patches))
 }
 
-fn start(classes: &Classes, source: &Tileset) -> TilesetWriter {
-    let mut writer = TilesetWriter::new(&source.name, &source.class);
-    write_properties(&mut writer, classes, Some(&source.class), &source.properties);
-    writer
-}
-
 fn write_shape(writer: &mut TilesetWriter, source: &Tileset, tile: Point, shape: &Object) {
     let (grid, drop) = match source.isometric_cell {
         Some(cell) => (
@@ -214,20 +222,6 @@ fn write_shape(writer: &mut TilesetWriter, source: &Tileset, tile: Point, shape:
         Shape::Polyline(_) => TileShapeKind::Polyline,
     };
     writer.shape(kind, &shape.name, shape.class.as_deref().unwrap_or_default(), points);
-}
-
-/// A tileset belongs to no map, so a reference to an object stays a number.
-fn write_properties(
-    writer: &mut TilesetWriter,
-    classes: &Classes,
-    class: Option<&str>,
-    properties: &Properties,
-) {
-    let mut properties = properties.clone();
-    classes.complete(class, &mut properties);
-    for (key, value) in properties::values(&properties, &mut Value::from) {
-        write_value(writer, &key, &value);
-    }
 }
 
 fn write_value(writer: &mut TilesetWriter, key: &str, value: &Value) {

@@ -1,17 +1,18 @@
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::element::Element;
 use super::{Reader, cells};
 use crate::error::Result;
 use crate::tiled::grid::{Grid, Orientation, add};
-use crate::tiled::model::{Content, Layer, Map, Style};
+use crate::tiled::model::{Content, Id, Layer, Map, Style};
 
 const LAYER_TAGS: [&str; 4] = ["layer", "objectgroup", "imagelayer", "group"];
 
 /// Gives out the ids of a map's layers, or of its objects.
 struct Ids {
-    taken: BTreeSet<u32>,
+    /// How often each has been.
+    taken: BTreeMap<u32, u32>,
     next: u32,
 }
 
@@ -24,19 +25,24 @@ impl Ids {
             }
             waiting.extend(element.children.iter().filter(|child| child.tag != "tileset"));
         }
-        Ok(Self { taken: BTreeSet::new(), next })
+        Ok(Self { taken: BTreeMap::new(), next })
     }
 
-    /// Old files have no ids, and merged ones repeat them. Either gets the next that is free.
-    fn take(&mut self, element: &Element, repeated: impl FnOnce()) -> Result<u32> {
-        match element.whole("id")?.filter(|id| *id != 0) {
-            Some(id) if self.taken.insert(id) => return Ok(id),
-            Some(_) => repeated(),
-            None => {}
+    /// Old files have no ids. They get those that Tiled will give them when it saves.
+    fn take(&mut self, element: &Element, repeated: impl FnOnce()) -> Result<Id> {
+        let number = match element.whole("id")?.filter(|id| *id != 0) {
+            Some(number) => number,
+            None => {
+                let next = self.next.checked_add(1);
+                let next = next.ok_or_else(|| element.error("no id is left for it"))?;
+                std::mem::replace(&mut self.next, next)
+            }
+        };
+        let repeat = *self.taken.entry(number).and_modify(|count| *count += 1).or_default();
+        if repeat > 0 {
+            repeated();
         }
-        let id = self.next;
-        self.next = id.checked_add(1).ok_or_else(|| element.error("no id is left for it"))?;
-        Ok(id)
+        Ok(Id { number, repeat })
     }
 }
 
@@ -124,7 +130,8 @@ impl Reader<'_, '_> {
     }
 
     fn warn_of_repeat(&mut self, path: &Path, element: &Element) {
-        let what = "a layer or an object repeats the id of another, and got one that may not last";
+        let what =
+            "a layer or an object repeats the id of another, so only their order tells them apart";
         self.job.warnings.note(what, self.place(path, element));
     }
 }

@@ -27,8 +27,7 @@ impl Reader<'_, '_> {
             None => Object::default(),
         };
         object.borrowed = object.properties;
-        object.properties = self.properties(path, element, None)?;
-        object.id = element.whole("id")?.unwrap_or(0);
+        object.properties = self.properties(path, element, None)?.into();
         object.name = element.filled("name").map_or(object.name, str::to_owned);
         object.class = element.class_or_type().or(object.class);
         object.position = element.pair(["x", "y"], 0.0)?;
@@ -43,9 +42,9 @@ impl Reader<'_, '_> {
                 "ellipse" => Shape::Ellipse,
                 "capsule" => Shape::Capsule,
                 "point" => Shape::Point,
-                "polygon" => Shape::Polygon(points(child)?),
-                "polyline" => Shape::Polyline(points(child)?),
-                "text" => Shape::Text(text(child)?),
+                "polygon" => Shape::Polygon(points(child)?.into()),
+                "polyline" => Shape::Polyline(points(child)?.into()),
+                "text" => Shape::Text(text(child)?.into()),
                 _ => continue,
             };
         }

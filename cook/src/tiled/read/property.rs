@@ -81,12 +81,17 @@ impl Reader<'_, '_> {
         if reference.is_empty() || reference.starts_with('/') || reference.contains(':') {
             return reference;
         }
-        let absolute = |path: &Path| simplified(&std::path::absolute(path).unwrap_or_default());
-        let (root, target) = (absolute(&self.job.root), absolute(&folder_of(file).join(reference)));
-        let shared = root.iter().zip(&target).take_while(|(a, b)| a == b).count();
-        let up = root.iter().skip(shared).map(|_| "..".into());
-        let parts: Vec<_> =
-            up.chain(target.iter().skip(shared).map(|it| it.to_string_lossy())).collect();
-        if parts.is_empty() { ".".to_owned() } else { composed(&parts.join("/")) }
+        relative(&self.job.root, &folder_of(file).join(reference))
     }
+}
+
+/// The way from a folder to a file, with forward slashes.
+pub(in crate::tiled) fn relative(folder: &Path, file: &Path) -> String {
+    let [folder, file] = [folder, file].map(|path| {
+        simplified(&std::path::absolute(Path::new(".").join(path)).unwrap_or_default())
+    });
+    let shared = folder.iter().zip(&file).take_while(|(a, b)| a == b).count();
+    let up = folder.iter().skip(shared).map(|_| "..".into());
+    let parts: Vec<_> = up.chain(file.iter().skip(shared).map(|it| it.to_string_lossy())).collect();
+    if parts.is_empty() { ".".to_owned() } else { composed(&parts.join("/")) }
 }

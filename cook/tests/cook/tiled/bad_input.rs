@@ -92,6 +92,13 @@ fn sizes_and_depths_past_the_limits_are_refused() {
     refused(try_cook(&project, "", &layer("", &[0; 4]).repeat(2)), &["512 cells in a map"]);
     let fine = TILESET.replace("\"2\"", "\"1\"") + &layer("", &[1; 4]);
     refused(try_cook(&project, "", &fine), &["16 tiles in a tileset"]);
+
+    project.cooker = Cooker::new().limits(CookLimits::default().max_package_bytes(100_000));
+    let long = properties(&[("story", &"x".repeat(10_000))]);
+    project.write("it.tx", format!("<template><object>{long}</object></template>"));
+    let copies =
+        format!("<objectgroup>{}</objectgroup>", r#"<object template="it.tx"/>"#.repeat(20));
+    refused(try_cook(&project, "", &copies), &["bytes of properties", "max_package_bytes"]);
 }
 
 #[test]

@@ -136,3 +136,13 @@ fn a_reference_pulls_in_only_its_own_kind_of_file() {
         &["a tileset, not a Tiled map or world"],
     );
 }
+
+#[test]
+fn a_sheet_may_be_a_bmp_or_a_gif() {
+    let project = project();
+    for format in [image::ImageFormat::Bmp, image::ImageFormat::Gif] {
+        project.write("old.img", encoded(format, 2, &[[b'x', 0, 0, 255], [255, 0, 255, 255]]));
+        let body = r#"<imagelayer><image source="old.img" trans="ff00ff"/></imagelayer>"#;
+        assert_eq!(letters(&try_cook(&project, "", body).unwrap(), [0, 0], [2, 1]), ["x."]);
+    }
+}

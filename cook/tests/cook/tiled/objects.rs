@@ -198,10 +198,15 @@ fn ids_outlast_renaming_moving_another_layer_and_another_file_name() {
 }
 
 #[test]
-fn objects_that_a_merge_left_with_one_id_both_stay() {
-    let cooked = cook("", &objects(r#"<object id="1" name="a"/><object id="1" name="b"/>"#));
-    assert_ne!(cooked.actor("a").id, cooked.actor("b").id);
-    assert!(cooked.summary.warnings()[0].contains("repeats the id"));
+fn objects_that_a_merge_left_with_one_id_both_stay_and_keep_their_ids() {
+    let twins = r#"<object id="1" name="a"/><object id="1" name="b"/>"#;
+    let before = cook("", &objects(twins));
+    assert!(before.summary.warnings()[0].contains("repeats the id"));
+    let newer = object(r#"id="2" name="c""#, &[("to:object", "1")]);
+    let after = cook("", &objects(&format!("{twins}{newer}")));
+    assert_ne!(before.actor("a").id, before.actor("b").id);
+    assert_eq!(after.actor("b").id, before.actor("b").id);
+    assert_eq!(after.actor("c").properties["to"], before.actor("a").id.into());
 }
 
 #[test]

@@ -14,7 +14,7 @@ const ROUNDING: f32 = 3.0;
 
 /// Where an image is scaled, turned or between pixels, Tiled may take the texel next to ours. This
 /// share of such pixels may differ even so, as overlapping images do not all slip the same way.
-const STRAYS: f64 = 0.002;
+const STRAYS: f64 = 0.0001;
 
 fn run(command: &mut Command) {
     let output = command.env("QT_QPA_PLATFORM", "offscreen").output().expect("Tiled is installed");
@@ -76,9 +76,9 @@ fn rasterized(input: &Path, (corner, size): ([i32; 2], [usize; 2]), time: u64) -
         .args(["--no-smoothing", "--advance-animations", &time.to_string()])
         .args([beside("frame.world"), beside("frame.png")]));
     let image = image::open(beside("frame.png")).unwrap().into_rgba8();
-    // Tiled leaves spare room to the right of an infinite isometric map.
+    // Tiled leaves spare room to the left of an infinite isometric map.
     let rows = image.as_raw().as_chunks::<4>().0.chunks(image.width() as usize);
-    let mut pixels = rows.map(|row| &row[..size[0]]).collect::<Vec<_>>().concat();
+    let mut pixels = rows.map(|row| &row[row.len() - size[0]..]).collect::<Vec<_>>().concat();
     assert_eq!(pixels.len(), size[0] * size[1], "{input:?}");
     for pixel in pixels.iter_mut().filter(|pixel| pixel[3] != 255 && **pixel != [0; 4]) {
         (0..3).for_each(|at| {
@@ -128,10 +128,6 @@ fn mismatch(project: &Project, input: &Path, time: u64) -> Option<String> {
 
 fn assert_same_from_json(project: &Project, map: &Path) {
     let (xml, json) = (project.cook_file(map).unwrap(), map.with_extension("tmj"));
-    // Tiled 1.8 fails to export a reference within a class, which later ones write as a number.
-    let text = fs::read_to_string(map).unwrap();
-    fs::write(map, text.replace(r#""other_obj" type="object""#, r#""other_obj" type="int""#))
-        .unwrap();
     run(Command::new("tiled").args(["--export-map", "json"]).args([map, &json]));
     let json = project.cook_file(&json).unwrap();
     xml.actors.iter().zip(&json.actors).for_each(|(a, b)| assert_eq!(a, b, "{map:?}"));
@@ -141,8 +137,15 @@ fn assert_same_from_json(project: &Project, map: &Path) {
 #[test]
 #[ignore = "needs FARFIELD_DATA and Tiled"]
 fn every_sample_map_and_world_is_drawn_as_tiled_draws_it() {
-    let (project, inputs) = samples(&["tmx", "world"]);
-    inputs.iter().filter(|it| it.extension().unwrap() == "tmx").for_each(|map| hide_shapes(map));
+    let (project, all) = samples(&["tmx", "world"]);
+    let (mut inputs, maps): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|it| it.extension().unwrap() == "world");
+    maps.iter().for_each(|map| hide_shapes(map));
+    // The maps of a world are drawn with it.
+    let listed: String = inputs.iter().map(|world| fs::read_to_string(world).unwrap()).collect();
+    inputs.extend(
+        maps.into_iter().filter(|map| !listed.contains(map.file_name().unwrap().to_str().unwrap())),
+    );
     let wrong: Vec<_> = inputs.iter().filter_map(|input| mismatch(&project, input, 0)).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
@@ -191,24 +194,26 @@ fn the_shapes_of_the_samples_lie_on_tileds_outlines() {
 #[ignore = "needs FARFIELD_DATA and Tiled"]
 fn every_sample_map_cooks_to_the_same_bytes_from_tileds_json() {
     let (project, maps) = samples(&["tmx"]);
-    // JSON states no type for a member of a class, so the samples' one reference needs its class.
-    let member = json!({"name": "other_obj", "type": "object", "value": 0});
-    let player = "properties_basic::SpawnPoint::Player";
-    let inner = json!({"name": "Player", "type": "class", "propertyType": player, "value": {}});
-    let classes = json!({"propertyTypes": [
-        {"name": "properties_basic::SpawnPoint", "type": "class", "members": [inner]},
-        {"name": player, "type": "class", "members": [member]},
-    ]});
-    project.write("samples/samples.tiled-project", classes.to_string());
+    // Tiled 1.8 exports without a project, so it drops the names of classes, and cannot write the
+    // colours and references within them.
+    for map in &maps {
+        let text = fs::read_to_string(map).unwrap();
+        if text.contains(" propertytype=") {
+            let is_empty_class = |line: &&str| line.contains(r#""class""#) && line.ends_with("/>");
+            let text = text.lines().filter(|line| !is_empty_class(line)).collect::<String>();
+            let text = text.replace(r#" type="color""#, "").replace(" propertytype=", " was=");
+            fs::write(map, text.replace(r#"type="object""#, r#"type="int""#)).unwrap();
+        }
+    }
     maps.iter().for_each(|map| assert_same_from_json(&project, map));
 }
 
 /// Every pixel differs from its neighbours, and some are clear or half so.
-fn noise(width: u32, height: u32, random: &mut impl FnMut(u32) -> u32) -> Vec<u8> {
+fn noise(width: u32, height: u32, half: u8, random: &mut impl FnMut(u32) -> u32) -> Vec<u8> {
     let pixel = |_| match random(12) {
         0 => [255, 0, 255, 255],
         1 => [0; 4],
-        kind => [random(256), random(256), random(256), if kind == 2 { 128 } else { 255 }]
+        kind => [random(256), random(256), random(256), if kind == 2 { half.into() } else { 255 }]
             .map(|it| it as u8),
     };
     png(width, &(0..width * height).map(pixel).collect::<Vec<_>>())
@@ -225,7 +230,9 @@ fn generated() -> (Project, Vec<PathBuf>) {
     let images =
         [("sheet", 47, 31), ("tall", 10, 22), ("wide", 26, 8), ("long", 520, 2), ("sky", 1030, 9)];
     for (name, width, height) in images {
-        project.write(&format!("{name}.png"), noise(width, height, &mut random));
+        // Tiled lightens a half-clear pixel that it tints, so only what has no tint has any.
+        let half = if name == "sheet" { 128 } else { 255 };
+        project.write(&format!("{name}.png"), noise(width, height, half, &mut random));
     }
     let frames = |a, b| {
         format!(
@@ -276,7 +283,7 @@ fn generated() -> (Project, Vec<PathBuf>) {
             tiles("", &[0, 1, 2, 3, 6], HORIZONTAL | VERTICAL),
             tiles(r#"visible="0""#, &[1], 0),
             r##"<group offsetx="5" offsety="-3" opacity="0.8" tintcolor="#ffc080">"##.into(),
-            tiles(r#"offsetx="-1" offsety="0" opacity="0.75""#, &[0, 0, 0, 2, 20, 22], square),
+            tiles(r#"offsetx="-1" offsety="0" opacity="0.75""#, &[0, 0, 0, 20, 22], square),
             r##"<imagelayer offsetx="0" offsety="30" tintcolor="#80ff80"><image source="sky.png"/></imagelayer></group>"##.into(),
             r#"<imagelayer offsetx="7" offsety="50" repeatx="1"><image source="tall.png" trans="ff00ff"/></imagelayer>"#.into(),
             format!(

@@ -41,6 +41,15 @@ fn a_maps_ids_do_not_depend_on_its_place_or_on_the_other_maps() {
 }
 
 #[test]
+fn maps_of_one_name_in_folders_beside_the_worlds_are_told_apart() {
+    let project = project();
+    ["a/m.tmx", "b/m.tmx"].into_iter().for_each(|name| drop(project.write(name, tmx("", ""))));
+    let world = json!({"maps": [{"fileName": "../a/m.tmx"}, {"fileName": "../b/m.tmx"}]});
+    let cooked = project.cook_file(&project.write("worlds/land.world", world.to_string())).unwrap();
+    assert_ne!(cooked.actor("../a/m").id, cooked.actor("../b/m").id);
+}
+
+#[test]
 fn a_pattern_places_the_maps_that_fit_it_and_no_backups() {
     let project = project();
     for (name, gid) in

@@ -1,22 +1,21 @@
 //! One map to the nodes of a scene: one for the map, and one for each chunk and each object.
 
+mod objects;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use farfield_streaming::Aabb;
 use farfield_world::{ActorId, Transform, Value};
 
-use super::chunks::{Chunk, Painter, fraction};
-use super::grid::{Orientation, Point, Rect, add, turned};
-use super::meaning::Passed;
-use super::model::{CHUNK, Content, Layer, Map, Object, Shape};
-use super::properties::{self, inherit};
 use crate::error::Result;
 use crate::scene::{Attached, Node, Properties, Traits};
 use crate::store::Asset;
-
-/// How far a volume reaches above and below its map, in metres.
-const VOLUME_HEIGHT: f64 = 1000.0;
+use crate::tiled::chunks::{Chunk, Painter};
+use crate::tiled::grid::{Orientation, Point, Rect, add, turned};
+use crate::tiled::meaning::Passed;
+use crate::tiled::model::{CHUNK, Content, Layer, Map, Object};
+use crate::tiled::properties::{self, Weight};
 
 /// A map's place in its input.
 pub(super) struct Site<'a> {
@@ -72,27 +71,30 @@ struct Builder<'a, 'b, 'c> {
     extent: Rect,
     /// The node of each object, by id.
     objects: BTreeMap<u32, usize>,
+    weight: Weight,
     built: Built,
 }
 
 pub(super) fn build(painter: &mut Painter, map: &Map, site: &Site) -> Result<Built> {
     // Objects are the first nodes, so that the node of each is known before any refers to it.
-    let objects = map.layers.iter().flat_map(objects_of).map(|object| object.id);
-    let objects = objects.zip(site.first_node..).collect();
+    let objects = map.layers.iter().flat_map(objects_of).zip(site.first_node..);
+    let objects = objects.filter(|(object, _)| object.id.repeat == 0);
+    let objects = objects.map(|(object, node)| (object.id.number, node)).collect();
     let built = Built { items: Vec::new(), drawn: None, depths: 0 };
     let extent = extent_of(map).moved(site.offset);
-    let mut builder = Builder { painter, map, site, extent, objects, built };
+    let mut builder =
+        Builder { painter, map, site, extent, objects, weight: Weight::default(), built };
 
     let own = builder.values(map.class.as_deref(), map.properties.clone());
     let passed = Passed::default().within(site.name, &own);
-    let settings = builder.settings(&passed);
+    let settings = builder.settings(&passed)?;
     for setting in &settings {
         builder.add_objects(setting)?;
     }
     for setting in &settings {
         builder.add_layer(setting)?;
     }
-    builder.add_map(&passed, own);
+    builder.add_map(&passed, own)?;
     Ok(builder.built)
 }
 
@@ -126,7 +128,7 @@ fn pair<T: Into<Value>>(values: [T; 2]) -> Value {
 }
 
 impl<'a> Builder<'a, '_, '_> {
-    fn settings(&mut self, of_map: &Passed) -> Vec<Setting<'a>> {
+    fn settings(&mut self, of_map: &Passed) -> Result<Vec<Setting<'a>>> {
         let mut settings = Vec::<Setting>::new();
         for layer in &self.map.layers {
             let own = self.values(layer.class.as_deref(), layer.properties.clone());
@@ -134,14 +136,15 @@ impl<'a> Builder<'a, '_, '_> {
             let passed = group.map_or(of_map, |group| &group.passed).within(&layer.name, &own);
             let mut properties = group.map(|group| group.properties.clone()).unwrap_or_default();
             properties.extend(own);
+            self.weight.add(&properties, &self.painter.job.options.limits)?;
             let label = format!("{}/layer{}", self.site.name, layer.id);
             settings.push(Setting { layer, depth: self.built.depths, passed, properties, label });
             self.built.depths += usize::from(!matches!(layer.content, Content::Group));
         }
-        settings
+        Ok(settings)
     }
 
-    fn add_map(&mut self, passed: &Passed, own: Properties) {
+    fn add_map(&mut self, passed: &Passed, own: Properties) -> Result<()> {
         let (map, name) = (self.map, self.site.name);
         let mut traits = passed.scenery(own, &mut self.painter.job.warnings, name);
         traits.class.clone_from(&map.class);
@@ -159,7 +162,7 @@ impl<'a> Builder<'a, '_, '_> {
             set(&mut traits, "background", color.map(|channel| f64::from(channel) / 255.0));
         }
         let node = self.node(name, "map", self.site.offset, 0.0);
-        self.push("map", node, traits, self.extent, 0.0);
+        self.push("map", node, traits, self.extent, 0.0)
     }
 
     fn add_layer(&mut self, setting: &Setting) -> Result<()> {
@@ -172,7 +175,7 @@ impl<'a> Builder<'a, '_, '_> {
             (add(self.site.offset, layer.style.offset), format!("layer {}", layer.id));
         if layer.class.is_some() || !layer.properties.is_empty() {
             let node = self.node(&layer.name, &identity, offset, 0.0);
-            self.push("layer", node, traits.clone(), self.extent, setting.depth as f64);
+            self.push("layer", node, traits.clone(), self.extent, setting.depth as f64)?;
         }
 
         let (kind, chunks, repeat) = match &layer.content {
@@ -196,94 +199,9 @@ impl<'a> Builder<'a, '_, '_> {
                 self.node(&layer.name, &format!("{identity} {x} {y}"), add(offset, origin), 0.0);
             let drawn = self.draw(&mut node, asset, drawn.moved(offset));
             let bounds = self.seen_from(drawn, layer.style.parallax, repeat);
-            self.push(kind, node, traits, bounds, setting.depth as f64 + depth);
+            self.push(kind, node, traits, bounds, setting.depth as f64 + depth)?;
         }
         Ok(())
-    }
-
-    fn add_objects(&mut self, setting: &Setting) -> Result<()> {
-        let Content::Objects { objects, top_down } = &setting.layer.content else { return Ok(()) };
-        let mut order: Vec<usize> = (0..objects.len()).collect();
-        if *top_down {
-            let height = |at: &usize| self.map.grid.project(objects[*at].position)[1];
-            order.sort_by(|a, b| height(a).total_cmp(&height(b)));
-        }
-        let mut ranks = vec![0; order.len()];
-        order.into_iter().enumerate().for_each(|(rank, at)| ranks[at] = rank);
-        for (object, rank) in objects.iter().zip(ranks) {
-            let depth = setting.depth as f64 + fraction(rank, objects.len());
-            self.add_object(setting, object.clone(), depth)?;
-        }
-        Ok(())
-    }
-
-    fn add_object(&mut self, setting: &Setting, mut object: Object, depth: f64) -> Result<()> {
-        let (grid, layer) = (&self.map.grid, setting.layer);
-        let label = format!("{}: object {}", self.site.name, object.id);
-        let picture = self.painter.tile_object(grid, &mut object, &label)?;
-        let mut traits = self.traits_of(&object, &setting.passed, &label);
-        self.set_style(&mut traits, layer, Some(&object));
-
-        let outline = grid.outline(&object);
-        let points = outline.iter().map(|point| self.metres(*point).into());
-        set(&mut traits, "points", Value::List(points.collect()));
-        let position =
-            add(add(self.site.offset, layer.style.offset), grid.project(object.position));
-        let around = |points: &[Point]| {
-            let placed = points.iter().map(|point| add(position, turned(*point, object.rotation)));
-            Rect::around(placed).unwrap_or(Rect { min: position, max: position })
-        };
-        let mut node =
-            self.node(&object.name, &format!("object {}", object.id), position, object.rotation);
-        if let Some(volume) = &mut traits.volume {
-            // A viewer may be a camera above the map. A sphere takes its radius from the longest side.
-            let height = if volume.is_sphere { 0.0 } else { VOLUME_HEIGHT };
-            let ends = |point: &Point| {
-                let [x, z] = self.metres(*point);
-                [-height, height].map(|y| [x, y, z])
-            };
-            volume.points = outline.iter().flat_map(ends).collect();
-        }
-        let bounds = match picture {
-            Some((asset, corners)) => self.draw(&mut node, asset, around(&corners)),
-            None => around(&outline),
-        };
-        let bounds = self.seen_from(bounds, layer.style.parallax, [false; 2]);
-        self.push("object", node, traits, bounds, depth);
-        Ok(())
-    }
-
-    /// Its own properties win over its template's, those over its tile's, and those over its class's.
-    fn traits_of(&mut self, object: &Object, passed: &Passed, label: &str) -> Traits {
-        let (mut properties, mut class) = (object.properties.clone(), object.class.as_ref());
-        inherit(&mut properties, &object.borrowed);
-        if let Shape::Tile(tileset, id, _) = &object.shape
-            && let Some(tile) = tileset.tiles.get(id)
-        {
-            inherit(&mut properties, &tile.properties);
-            class = class.or(tile.class.as_ref());
-        }
-        let values = self.values(class.map(String::as_str), properties);
-        let is_its_own = |key: &str| object.properties.contains_key(key);
-        let mut traits = passed.object(values, is_its_own, &mut self.painter.job.warnings, label);
-        traits.class = traits.class.or(class.cloned());
-
-        let shape = match &object.shape {
-            Shape::Rectangle => "rectangle",
-            Shape::Ellipse => "ellipse",
-            Shape::Capsule => "capsule",
-            Shape::Point => "point",
-            Shape::Polygon(_) => "polygon",
-            Shape::Polyline(_) => "polyline",
-            Shape::Tile(..) => "tile",
-            Shape::Text(text) => {
-                set(&mut traits, "text", self.values(None, text.clone()));
-                "text"
-            }
-        };
-        set(&mut traits, "shape", shape);
-        set(&mut traits, "id", object.id);
-        traits
     }
 
     fn values(
@@ -370,12 +288,21 @@ impl<'a> Builder<'a, '_, '_> {
         drawn
     }
 
-    fn push(&mut self, kind: &str, node: Node, mut traits: Traits, bounds: Rect, depth: f64) {
+    fn push(
+        &mut self,
+        kind: &str,
+        node: Node,
+        mut traits: Traits,
+        bounds: Rect,
+        depth: f64,
+    ) -> Result<()> {
         let [min, max] =
             [bounds.min, bounds.max].map(|at| self.metres(at)).map(|[x, z]| [x, 0.0, z]);
         traits.scene_bounds = Some(Aabb::new(min, max));
         set(&mut traits, "kind", kind);
         set(&mut traits, "map", self.site.name);
+        self.weight.add(&traits.properties, &self.painter.job.options.limits)?;
         self.built.items.push(Item { node, traits, depth });
+        Ok(())
     }
 }
