@@ -6,14 +6,20 @@
 #![forbid(unsafe_code)]
 
 pub mod archive;
+pub mod content;
+mod cooking;
+pub mod gltf;
 pub mod level;
+#[cfg(feature = "libfuzzer")]
+pub mod libfuzzer;
 pub mod map;
 mod mutate;
 mod play;
 mod sample;
 pub mod save;
+pub mod sources;
 
-pub use mutate::mutate;
+pub use mutate::{mutate, mutate_text};
 
 /// One reader.
 pub struct Target {
@@ -26,9 +32,12 @@ pub struct Target {
 }
 
 /// Every reader.
-pub const TARGETS: [Target; 4] = [
+pub const TARGETS: [Target; 7] = [
     Target { name: "archive", seeds: archive::seeds, read: archive::read },
     Target { name: "level", seeds: level::seeds, read: level::read },
     Target { name: "map", seeds: map::seeds, read: map::read },
     Target { name: "save", seeds: save::seeds, read: save::read },
+    Target { name: "content", seeds: content::seeds, read: content::read },
+    Target { name: "gltf", seeds: gltf::seeds, read: gltf::read },
+    Target { name: "sources", seeds: sources::seeds, read: sources::read },
 ];
