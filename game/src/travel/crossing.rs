@@ -128,7 +128,8 @@ impl Game<'_> {
             self.begin_play();
             return true;
         }
-        if self.play.stranded {
+        // A failure told now would pass for that of the travel which is under way.
+        if self.play.stranded || self.journey.is_some() {
             return false;
         }
         match self.world().readiness(Area::Level(WorldState::PERSISTENT)) {

@@ -191,8 +191,8 @@ impl Table {
                 Count::ReplacedTravel
             }
             Event::TravelFailed(url, _) => {
-                let ended = self.under_way.take_if(|other| other == url).is_some();
-                ensure!(ended || self.entered.is_some(), "it is not under way");
+                let ended = self.under_way.take().map_or(self.entered.is_some(), |it| it == *url);
+                ensure!(ended, "it is not under way");
                 Count::FailedTravel
             }
             Event::WorldChanged(world) => {
