@@ -46,11 +46,15 @@ pub(super) enum Input {
 
 /// Other formats are named `.json` too.
 pub(super) fn is_tiled_json(path: &Path) -> bool {
-    let keys = |bytes: Vec<u8>| serde_json::from_str(&text::decode(&bytes).ok()?).ok();
-    let keys: Option<BTreeMap<String, IgnoredAny>> =
-        files::read(path, u64::MAX, |_| Ok(())).ok().and_then(keys);
-    let telling = ["tilewidth", "maps", "patterns", "object"];
-    keys.is_some_and(|keys| telling.iter().any(|key| keys.contains_key(*key)))
+    let Ok(bytes) = files::read(path, u64::MAX, |_| Ok(())) else { return false };
+    let Ok(text) = text::decode(&bytes) else { return false };
+    match serde_json::from_str::<BTreeMap<String, IgnoredAny>>(&text) {
+        Ok(keys) => {
+            ["tilewidth", "maps", "patterns", "object"].iter().any(|it| keys.contains_key(*it))
+        }
+        // So that a damaged map is not refused as damaged glTF.
+        Err(_) => text.contains("\"tilewidth\""),
+    }
 }
 
 impl<'a, 'b> Reader<'a, 'b> {
@@ -122,6 +126,7 @@ impl<'a, 'b> Reader<'a, 'b> {
                 |byte: &&u8| !byte.is_ascii() || **byte == 0 || byte.is_ascii_whitespace();
             match head.iter().find(|byte| !is_mark(byte)) {
                 Some(b'<' | b'{') => Ok(()),
+                None if head.is_empty() => Err(CookError::invalid("the file is empty")),
                 None if head.len() > 200 => Ok(()),
                 _ => Err(other("neither XML nor JSON, so it is no")),
             }

@@ -48,6 +48,9 @@ fn a_fault_is_named_with_its_file_and_line() {
         project.cook_file(&project.write("map.tmj", text)),
         &["map.tmj:4", "expected an object"],
     );
+    let commented = project.write("map.json", "// mine\n{\"tilewidth\": 2}");
+    refused(project.cook_file(&commented), &["map.json", "no Tiled map"]);
+    refused(project.cook_file(&project.write("map.tmx", "")), &["map.tmx", "is empty"]);
     project.write("loop.tx", r#"<template><object template="loop.tx"/></template>"#);
     let body = r#"<objectgroup><object template="loop.tx"/></objectgroup>"#;
     refused(try_cook(&project, "", body), &["loop.tx:1", "may have a template"]);
