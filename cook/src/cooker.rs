@@ -12,7 +12,8 @@ use crate::{ActorFacts, CookLimits, CookReport, Progress, Summary, survey};
 
 const MAX_THREADS: usize = 1024;
 
-/// Turns a glTF or GLB scene, or a `world.toml`, into an archive.
+/// Turns a glTF or GLB scene, a folder of them, a Tiled map or world, a manifest of actors or a
+/// `world.toml` into an archive.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Cooker {

@@ -149,3 +149,31 @@ fn what_no_edit_would_mend_is_refused_at_once() {
     assert!(error.to_string().contains("nowhere"), "{error}");
     Cooker::new().range(-1.0).watch(&input, &town.path("out.pack")).unwrap_err();
 }
+
+#[test]
+fn every_file_of_every_format_is_watched() {
+    let town = Town::new();
+    let world = "[[maps]]\nname = 'all'\nscenes = [{file = 'field.tmx'}, {file = 'props.jsonl'}]";
+    let map = r#"<map orientation="orthogonal" width="1" height="1" tilewidth="32" tileheight="32">
+        <tileset firstgid="1" source="grass.tsx"/>
+        <layer id="1" width="1" height="1"><data encoding="csv">1</data></layer></map>"#;
+    let tileset = r#"<tileset name="grass" tilewidth="32" tileheight="32" tilecount="1" columns="1">
+        <image source="grass.png" width="32" height="32"/></tileset>"#;
+    let manifest = r#"{"id": "rock", "assets": ["rock.mesh"]}"#;
+    let files: [(&str, &[u8]); 6] = [
+        ("world.toml", world.as_bytes()),
+        ("field.tmx", map.as_bytes()),
+        ("grass.tsx", tileset.as_bytes()),
+        ("grass.png", &picture(1)),
+        ("props.jsonl", manifest.as_bytes()),
+        ("rock.mesh", b"any bytes"),
+    ];
+    files.iter().for_each(|(name, bytes)| _ = town.project.write(name, bytes));
+    let mut watch = watching(&town, "world.toml");
+    for (name, bytes) in files {
+        assert!(!watch.wait(Duration::ZERO));
+        town.project.write(name, [bytes, b"\n"].concat());
+        assert!(watch.wait(LONG), "{name}");
+        watch.cook().unwrap();
+    }
+}
