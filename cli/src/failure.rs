@@ -17,7 +17,7 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(message: impl Display) -> Self {
-        Self { message: message.to_string(), status: 1 }
+        Self { message: crate::limits::in_our_words(message.to_string()), status: 1 }
     }
 
     pub fn at(path: &Path, cause: impl Display) -> Self {

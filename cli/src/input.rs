@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use farfield_loader::{Archive, FileSource, Source};
 use farfield_streaming::LayerState;
-use farfield_world::inspect::{Inspector, MapInfo};
+use farfield_world::inspect::MapInfo;
 
 use crate::failure::{Failure, Result};
+use crate::limits;
 use crate::output::{Console, Lines, refuse_same_file};
 use crate::patches::Patches;
 use crate::units::some_of;
@@ -70,7 +71,7 @@ impl Input {
     /// Reads the map, and none of its levels.
     pub fn open(&self) -> Result<Opened> {
         let archive = self.patches.open(&self.pack)?;
-        let inspector = Inspector::new(&archive);
+        let inspector = limits::inspector(&archive);
         let maps = inspector.maps()?;
         let none = || {
             Failure::at(&self.pack, "it holds no map; `farfield cook` makes an archive that does")

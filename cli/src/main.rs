@@ -9,6 +9,7 @@ mod failure;
 mod fly;
 mod input;
 mod inspect;
+mod limits;
 mod output;
 mod pack;
 mod patch;
@@ -36,6 +37,12 @@ struct Cli {
     /// Print one JSON object instead of the summary
     #[arg(long, global = true, display_order = 100)]
     json: bool,
+
+    /// Raise or lower a limit on input: package-bytes, packages, name-bytes, entry-bytes, levels,
+    /// actors, depth, image-side or tiles; repeat it for several
+    #[arg(long, global = true, display_order = 101, value_name = "NAME=VALUE")]
+    #[arg(value_parser = limits::parse)]
+    limit: Vec<limits::Setting>,
 }
 
 const AFTER_HELP: &str = "\
@@ -71,6 +78,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
+    limits::choose(&cli.limit);
     let console = Console::new(cli.json);
     let outcome = match cli.command {
         Command::Demo(args) => demo::run(&args, console),

@@ -8,6 +8,7 @@ use farfield_loader::{ArchiveWriter, Kind};
 use walkdir::WalkDir;
 
 use crate::failure::{Failure, Result};
+use crate::limits;
 use crate::output::Console;
 use crate::progress::Bar;
 use crate::summary::ArchiveSummary;
@@ -31,6 +32,7 @@ pub fn run(args: &Args, console: Console) -> Result {
     let listing = Listing::read(&args.dir, &args.output)?;
     let mut writer = ArchiveWriter::create(&args.output)?;
     writer.set_codec(args.codec.into());
+    writer.set_limits(limits::archive());
     let bar = Bar::bytes("packing");
     bar.set(0, listing.bytes);
     for (name, path) in &listing.files {
@@ -78,8 +80,9 @@ impl Listing {
                 return Err(Failure::at(output, why + "; write it elsewhere"));
             }
             if entry.file_type().is_file() {
-                listing.bytes +=
-                    entry.metadata().map_err(|error| walk_failure(root, &error))?.len();
+                let bytes = entry.metadata().map_err(|error| walk_failure(root, &error))?.len();
+                limits::archive().check_package(bytes).map_err(|why| Failure::at(path, why))?;
+                listing.bytes += bytes;
                 listing.files.push((package_name(root, path)?, entry.into_path()));
             } else if !entry.file_type().is_dir() {
                 listing.warnings.push(format!("{}: left out, as it is no file", path.display()));

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use farfield_loader::{Archive, ArchiveWriter};
+use farfield_loader::ArchiveWriter;
 use serde::Serialize;
 
 use crate::cook::refuse_source_file;
 use crate::failure::Result;
+use crate::limits;
 use crate::output::{Console, refuse_same_file};
 use crate::progress::Bar;
 use crate::summary::row;
@@ -41,9 +42,11 @@ pub fn run(args: &Args, console: Console) -> Result {
     refuse_same_file(&args.old, &args.output)?;
     refuse_same_file(&args.new, &args.output)?;
     refuse_source_file(&args.output)?;
-    let (old, new) = (Archive::open(&args.old)?, Archive::open(&args.new)?);
+    let (old, new) = (limits::open(&args.old)?, limits::open(&args.new)?);
     let bar = Bar::spinner("comparing");
-    let patch = ArchiveWriter::create(&args.output)?.write_patch(&old, &new)?;
+    let mut writer = ArchiveWriter::create(&args.output)?;
+    writer.set_limits(limits::archive());
+    let patch = writer.write_patch(&old, &new)?;
     drop(bar);
     console.show(&PatchSummary {
         title: format!("Wrote {}, to mount over {}", args.output.display(), args.old.display()),

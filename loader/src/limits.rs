@@ -41,7 +41,8 @@ impl Limits {
         Limits { entry_bytes, ..self }
     }
 
-    pub(crate) fn check_package(&self, bytes: u64) -> Result<(), Error> {
+    /// Fails if a package of this decoded size is over the limit.
+    pub fn check_package(&self, bytes: u64) -> Result<(), Error> {
         check(
             bytes,
             self.package_bytes.min(isize::MAX as u64 / 2),

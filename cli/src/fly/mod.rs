@@ -123,7 +123,7 @@ pub fn fly(
     let route = route.unwrap_or_else(|| Route::tour(&opened.map, options.speed(), seconds));
     let mut pacer = Pacer::new(input.sources()?, options.disk(), options.simulate)?;
     let builder = World::builder().loader(pacer.loader().clone()).memory_cap(options.memory);
-    let mut world = builder.map(opened.map.name()).open_mounted()?;
+    let mut world = builder.limits(crate::limits::world()).map(opened.map.name()).open_mounted()?;
     opened.layers.iter().try_for_each(|(name, state)| world.set_layer(name, *state))?;
     let logs = Logs::start(outputs, &opened)?;
     // A large map's second copy would otherwise count in the process's memory.

@@ -33,7 +33,7 @@ impl Pacer {
             }
             _ => (Loader::builder(), disk.map(Drive::in_real_time).transpose()?),
         };
-        let loader = builder.build()?;
+        let loader = builder.limits(crate::limits::archive()).build()?;
         for (number, source) in sources.into_iter().enumerate() {
             match &drive {
                 Some(drive) => loader.mount_source(drive.carry(number, source))?,

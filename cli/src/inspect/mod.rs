@@ -6,13 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::{fmt, io};
 
-use farfield_cook::Summary;
+use farfield_cook::{Cooker, Summary};
 use farfield_loader::Archive;
 use farfield_world::inspect::Inspector;
 use serde::Serialize;
 
 use self::packages::{Catalogue, Package, Relations, kind_of};
 use crate::failure::Result;
+use crate::limits;
 use crate::output::{Console, Lines, refuse_same_file};
 use crate::patches::Patches;
 use crate::progress::Bar;
@@ -90,14 +91,14 @@ pub fn run(args: &Args, mut console: Console) -> Result {
     let records = args.actors.as_ref().map(|path| console.lines("--actors", path, &args.pack));
     let records = records.transpose()?;
     let archive = match args.patches.files.is_empty() {
-        true => Archive::open(&args.pack)?,
+        true => limits::open(&args.pack)?,
         false => args.patches.open(&args.pack)?,
     };
     if args.verify {
         let bar = Bar::bytes("verifying");
         archive.verify(|done| bar.set(done, archive.file_bytes()))?;
     }
-    let inspector = Inspector::new(&archive);
+    let inspector = limits::inspector(&archive);
     let (maps, templates) = match archive.is_patch() {
         true => Default::default(),
         false => (inspector.maps()?, inspector.templates()?),
@@ -152,7 +153,7 @@ fn parse_the_rest(inspector: &Inspector, maps: &[String], templates: &[String]) 
 fn survey(archive: &Archive, mut records: Option<Lines>) -> Result<Summary> {
     let _bar = (!records.as_ref().is_some_and(Lines::is_stream)).then(|| Bar::spinner("reading"));
     let mut failure = None;
-    let summary = farfield_cook::survey(archive, |actor| {
+    let summary = Cooker::new().limits(limits::cook()).survey(archive, |actor| {
         let Some(records) = &mut records else { return Ok(()) };
         records.write(&ActorRecord::new(&actor)).map_err(|error| {
             failure = Some(error);

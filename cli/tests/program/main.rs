@@ -8,6 +8,8 @@ mod demo;
 mod events;
 mod fly;
 mod inspect;
+#[cfg(unix)]
+mod limits;
 mod pack;
 mod packages;
 mod patch;
