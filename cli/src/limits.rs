@@ -84,7 +84,11 @@ const KNOWN: [Known; 9] = [
         most: U32,
         set: |all, n| All { cook: all.cook.max_image_side(n as u32), ..all },
     },
-    Known { name: "tiles", most: u64::MAX, set: |all, n| All { cook: all.cook.max_tiles(n), ..all } },
+    Known {
+        name: "tiles",
+        most: u64::MAX,
+        set: |all, n| All { cook: all.cook.max_tiles(n), ..all },
+    },
 ];
 
 static CHOSEN: OnceLock<All> = OnceLock::new();

@@ -15,6 +15,7 @@ pub struct CookLimits {
     actors: u32,
     levels: u32,
     tiles: u64,
+    archive: Limits,
 }
 
 impl Default for CookLimits {
@@ -26,6 +27,7 @@ impl Default for CookLimits {
             actors: 4_000_000,
             levels: 4_000_000,
             tiles: 1 << 26,
+            archive: Limits::default(),
         }
     }
 }
@@ -68,6 +70,13 @@ impl CookLimits {
         self
     }
 
+    /// The archive's limits on its packages, names and entries. A package's size is still up to
+    /// [`max_package_bytes`](Self::max_package_bytes).
+    pub fn archive(mut self, limits: Limits) -> Self {
+        self.archive = limits;
+        self
+    }
+
     pub(crate) fn check_tiles(&self, cells: u64) -> Result<()> {
         within(cells, self.tiles, "cells in a map", "max_tiles")
     }
@@ -101,7 +110,7 @@ impl CookLimits {
     }
 
     pub(crate) fn for_archive(&self) -> Limits {
-        Limits::default().with_package_bytes(self.package_bytes)
+        self.archive.clone().with_package_bytes(self.package_bytes)
     }
 }
 

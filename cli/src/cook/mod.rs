@@ -87,6 +87,7 @@ pub fn run(args: &Args, console: Console) -> Result {
     refuse_same_file(&args.input, &args.output)?;
     refuse_source_file(&args.output)?;
     let mut cooker = Cooker::new().strict(args.strict).threads(args.threads.map_or(0, usize::from));
+    cooker = cooker.limits(crate::limits::cook());
     if let Some(metres) = args.cell_size {
         cooker = cooker.cell_size(metres);
     }
@@ -129,7 +130,7 @@ pub fn run(args: &Args, console: Console) -> Result {
 /// Cooks once, with no cache, behind a progress bar, and prints the warnings.
 pub fn cook(cooker: Cooker, input: &Path, output: &Path) -> Result<ArchiveSummary> {
     let gauge = Gauge::default();
-    let cooker = gauge.follow(cooker.no_cache());
+    let cooker = gauge.follow(cooker.no_cache().limits(crate::limits::cook()));
     Ok(gauge.run(output, || cooker.cook_with_report(input, output))?.summary)
 }
 

@@ -21,7 +21,8 @@ fn confined(desk: &Desk, line: &str) -> Ran {
 
 #[track_caller]
 fn assert_readers_refuse(desk: &Desk, cause: &str) {
-    for command in ["inspect world.pack --verify", "fly world.pack --at 0,0,0", "budget world.pack"] {
+    for command in ["inspect world.pack --verify", "fly world.pack --at 0,0,0", "budget world.pack"]
+    {
         confined(desk, command).failed(1, &["world.pack", cause]);
     }
 }
@@ -219,13 +220,15 @@ fn every_command_keeps_to_a_limit_that_is_set_and_names_its_flag() {
 fn a_raised_limit_lets_larger_input_through() {
     let desk = Desk::new();
     let name = "n".repeat(2000);
-    let level = LevelDef::new(&name).always_loaded().actor(ActorDef::new(ActorId::from_bits(1), "a"));
+    let level =
+        LevelDef::new(&name).always_loaded().actor(ActorDef::new(ActorId::from_bits(1), "a"));
     let mut archive = ArchiveWriter::create(desk.path("world.pack")).unwrap();
     archive.set_limits(Limits::default().with_name_bytes(4096));
     let mut writer = WorldWriter::new(archive);
     writer.add_map(MapDef::new("town").level(level), &mut NoAssets).unwrap();
     writer.finish().unwrap();
-    let commands = ["inspect world.pack --verify", "fly world.pack --at 0,0,0", "budget world.pack"];
+    let commands =
+        ["inspect world.pack --verify", "fly world.pack --at 0,0,0", "budget world.pack"];
     for command in commands.into_iter().chain(["patch world.pack world.pack -o a.pack"]) {
         desk.run(command).failed(1, &["--limit name-bytes=N"]);
         desk.run(&format!("{command} --limit name-bytes=4KiB --limit depth=20000")).succeeded();
