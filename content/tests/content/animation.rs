@@ -37,6 +37,10 @@ fn sharing() -> (Vec<u8>, [Vec<u8>; 2]) {
     (mesh.write_sharing(name).unwrap(), data.map(Buffer::write))
 }
 
+fn parse<'a>(payload: &'a [u8], buffers: [&'a [u8]; 2]) -> Result<Mesh<'a>, Error> {
+    Mesh::parse_with(payload, |name| Some(buffers[usize::from(name == "points")]))
+}
+
 pub fn payloads() -> [Vec<u8>; 4] {
     [skin(), morph(), clip(), Buffer::write(&[1, 2, 3])]
 }
@@ -115,8 +119,8 @@ fn a_mesh_is_put_together_from_its_buffers_and_never_read_without_them() {
     let (payload, [indices, points]) = sharing();
     assert!(Mesh::buffers(&payload).unwrap().eq(["indices", "points"]));
     assert!(Mesh::parse(&payload).unwrap_err().to_string().contains("\"indices\""));
-    let buffer = |name: &str| Some(if name == "indices" { &indices[..] } else { &points[..] });
-    let whole = Mesh::parse_with(&payload, buffer).unwrap();
+    let buffers = [&indices[..], &points[..]];
+    let whole = parse(&payload, buffers).unwrap();
     assert_eq!(whole.indices().unwrap().buffer(), Some("indices"));
     assert!(whole.attributes().map(|it| it.buffer()).eq([Some("points"), None, None]));
     assert_eq!(whole.write_sharing(|_| None).unwrap(), mesh());
@@ -125,7 +129,7 @@ fn a_mesh_is_put_together_from_its_buffers_and_never_read_without_them() {
     for (at, value) in (0..payload.len()).flat_map(|at| [(at, 0), (at, 3), (at, 255)]) {
         let mut changed = payload.clone();
         changed[at] = value;
-        if let Ok(mesh) = Mesh::parse_with(&changed, buffer) {
+        if let Ok(mesh) = parse(&changed, buffers) {
             assert!(mesh.elements().all(|at| mesh.attributes().all(|it| it.get(at).is_some())));
         }
     }
