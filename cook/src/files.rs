@@ -24,7 +24,6 @@ pub(crate) struct Finder {
 
 impl Finder {
     /// A finder for another thread.
-    #[allow(dead_code)]
     pub fn fork(&self) -> Self {
         Self { sources: self.sources.clone(), ..Self::default() }
     }

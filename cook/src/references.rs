@@ -27,7 +27,6 @@ pub(crate) struct Found {
 
 impl Job<'_> {
     /// The file that `reference`, written in the file `from`, means; `None` if it is missing.
-    #[allow(dead_code)]
     pub fn locate(
         &mut self,
         from: &Path,

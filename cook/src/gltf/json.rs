@@ -247,6 +247,16 @@ optional! {
         pub unlit: Option<IgnoredAny>,
         #[serde(rename = "KHR_materials_emissive_strength")]
         pub emission: Emission,
+        #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
+        pub glossy: Option<Box<Glossy>>,
+    }
+
+    pub struct Glossy {
+        pub diffuse_factor: Option<[f32; 4]>,
+        pub diffuse_texture: Option<TextureInfo>,
+        pub specular_factor: Option<[f32; 3]>,
+        pub glossiness_factor: Option<f32>,
+        pub specular_glossiness_texture: Option<IgnoredAny>,
     }
 
     pub struct Emission {

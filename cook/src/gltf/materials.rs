@@ -82,10 +82,21 @@ impl Preparing<'_, '_> {
             self.left_out("extras of materials", part);
         }
 
+        let mut base_texture = &pbr.base_color_texture;
+        if let Some(glossy) = &source.extensions.glossy {
+            if base_texture.is_none() && pbr.base_color_factor.is_none() {
+                approximate(glossy, &mut material);
+                base_texture = &glossy.diffuse_texture;
+            }
+            if glossy.specular_glossiness_texture.is_some() {
+                self.left_out("maps of specular colour and glossiness", part);
+            }
+        }
+
         let base =
             if material.alpha_mode == AlphaMode::Opaque { Usage::Color } else { Usage::CutOut };
         let slots = [
-            (Slot::BaseColor, base, &pbr.base_color_texture),
+            (Slot::BaseColor, base, base_texture),
             (Slot::MetallicRoughness, Usage::Data, &pbr.metallic_roughness_texture),
             (Slot::Normal, Usage::Normal, &source.normal_texture),
             (Slot::Occlusion, Usage::Data, &source.occlusion_texture),
@@ -147,6 +158,22 @@ impl Import<'_, '_> {
             .map(|recipe| recipe.index)
             .zip(self.job.store.name(MATERIAL_KIND, &drafts))
             .collect())
+    }
+}
+
+/// The nearest metallic-roughness material, for an old file that gives no fallback.
+fn approximate(glossy: &json::Glossy, material: &mut Material) {
+    let brightest = |color: &[f32]| color.iter().copied().fold(0.0, f32::max);
+    let (specular, glossiness) =
+        (glossy.specular_factor.unwrap_or([1.0; 3]), glossy.glossiness_factor.unwrap_or(1.0));
+    material.base_color = glossy.diffuse_factor.unwrap_or([1.0; 4]);
+    (material.metallic, material.roughness) = (0.0, 1.0 - glossiness);
+    if glossy.specular_glossiness_texture.is_some() {
+        // The factor only scales a map that is left out, and alone would make a mirror.
+        material.roughness = 1.0 - glossiness / 2.0;
+    } else if brightest(&material.base_color[..3]) < 0.1 && brightest(&specular) > 0.5 {
+        material.base_color[..3].copy_from_slice(&specular);
+        material.metallic = 1.0;
     }
 }
 

@@ -59,12 +59,7 @@ pub(crate) fn decode(file: &[u8], limits: &CookLimits) -> Result<RgbaImage> {
     })
 }
 
-/// RGBA at the size of the source, with all mips.
-#[allow(dead_code)]
-pub(crate) fn cook(file: &[u8], usage: Usage, limits: &CookLimits) -> Result<Vec<u8>> {
-    compress(file, usage, TextureCompression::None, limits)
-}
-
+/// The payload of an image file, with all its mips.
 pub(crate) fn compress(
     file: &[u8],
     usage: Usage,

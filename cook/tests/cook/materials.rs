@@ -134,3 +134,25 @@ fn an_image_of_any_size_keeps_its_mean_down_to_the_last_mip() {
         assert!(usize::from(mean).abs_diff(255 / texels.len()) <= 1, "{width} by {height}: {mean}");
     }
 }
+
+#[test]
+fn a_specular_glossiness_material_with_no_fallback_keeps_its_colour() {
+    let cook = |glossy: Value, fallback: Value| {
+        let extensions = json!({"KHR_materials_pbrSpecularGlossiness": glossy});
+        let mut gltf =
+            Gltf::painted(json!({"extensions": extensions, "pbrMetallicRoughness": fallback}));
+        gltf.json["extensionsRequired"] = json!(["KHR_materials_pbrSpecularGlossiness"]);
+        gltf.texture("a.png");
+        let project = Project::new();
+        project.write("model/a.png", png(1, &[[9; 4]]));
+        let bytes = project.cook(&gltf).unwrap().material("it");
+        let it = Material::parse(&bytes).unwrap();
+        (it.base_color, it.metallic, it.roughness, it.texture(Slot::BaseColor).is_some())
+    };
+    let wood = json!({"diffuseFactor": [0.5, 0.25, 0, 1], "diffuseTexture": {"index": 0}, "glossinessFactor": 0.25});
+    assert_eq!(cook(wood.clone(), json!({})), ([0.5, 0.25, 0.0, 1.0], 0.0, 0.75, true));
+    let gold = json!({"diffuseFactor": [0, 0, 0, 1], "specularFactor": [1, 0.75, 0.25]});
+    assert_eq!(cook(gold, json!({})), ([1.0, 0.75, 0.25, 1.0], 1.0, 0.0, false));
+    let fallback = json!({"baseColorFactor": [0, 0, 1, 1]});
+    assert_eq!(cook(wood, fallback), ([0.0, 0.0, 1.0, 1.0], 1.0, 1.0, false));
+}
