@@ -181,9 +181,13 @@ pub(crate) fn within(
                         .assets()
                         .filter_map(|asset| counts[asset])
                         .reduce(u64::saturating_add);
-                    let only_collides = triangles.is_none() && actor.assets().next().is_some();
+                    let has_geometry = |bounds: &Aabb| match triangles {
+                        Some(_) => true,
+                        // Collision is not drawn, and a group may have a point to stream by.
+                        None => actor.assets().next().is_none() && bounds.size() != [0.0; 3],
+                    };
                     let (triangles, bounds) =
-                        (triangles.unwrap_or(0), actor.bounds().filter(|_| !only_collides));
+                        (triangles.unwrap_or(0), actor.bounds().filter(has_geometry));
                     summary.actors += 1;
                     if level.detail() == 0 {
                         summary.triangles = summary.triangles.saturating_add(triangles);

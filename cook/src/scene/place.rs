@@ -133,8 +133,12 @@ impl Placer<'_, '_> {
         let has_no_place = only_groups && home.level().is_some_and(|level| !level.is_given);
         let is_manager = (traits.manager || has_no_place) && takes_part && !is_start;
         actor = actor.manager(is_manager);
-        let place = below.filter(|_| is_group && ties_children).map(|below| below.center());
-        let extent = bounds.unwrap_or(Aabb::point(place.unwrap_or(world.translation())));
+        // An editor leaves a collection at the origin, however far from it its content lies.
+        let is_far = |below: &Aabb| below.distance_to(world.translation()) > self.object_size();
+        let amid = below.filter(|_| is_group && ties_children && !own.binds && !is_manager);
+        let amid = amid.filter(is_far).map(|below| Aabb::point(below.center()));
+        actor = amid.into_iter().fold(actor, ActorDef::bounds);
+        let extent = bounds.or(amid).unwrap_or(Aabb::point(world.translation()));
         let object = match (tie, node.parent()) {
             (Some(object), Some(parent)) => {
                 actor = actor.parent(survey.ids[parent]).transform(node.local);

@@ -107,7 +107,7 @@ impl ActorDef {
     }
 
     /// The bounds of its own geometry, without its children's, in the world. An actor with none
-    /// counts as its position, unless it is a static parent with no asset, which only groups.
+    /// counts as its position.
     pub fn bounds(mut self, bounds: Aabb) -> Self {
         self.bounds = Some(bounds);
         self

@@ -92,21 +92,10 @@ impl Forest {
         &self.world[actor as usize]
     }
 
-    /// The space that some whole trees take, given in order: their bounds, or else their positions.
+    /// The space that some of the actors take: their bounds, or else their positions.
     pub fn extent(&self, actors: &[ActorDef], some: &[u32]) -> Option<Aabb> {
-        // An editor leaves a group at the origin, however far from it its content lies.
-        let only_groups = |place: usize| {
-            let actor = &actors[some[place] as usize];
-            let child = some.get(place + 1).filter(|&&next| self.parent(next) == Some(some[place]));
-            let child_counts = child.is_some_and(|&at| !actors[at as usize].flags.is_manager());
-            child_counts
-                && actor.bounds.is_none()
-                && actor.assets.is_empty()
-                && !actor.flags.is_mobile()
-        };
-        (0..some.len())
-            .filter(|&place| !only_groups(place))
-            .map(|place| (&actors[some[place] as usize], self.world(some[place])))
+        some.iter()
+            .map(|&at| (&actors[at as usize], self.world(at)))
             .filter(|(actor, _)| !actor.flags.is_manager())
             .map(|(actor, world)| actor.bounds.unwrap_or(Aabb::point(world.translation())))
             .reduce(|a, b| a.union(b))

@@ -53,6 +53,7 @@ fn a_collection_at_the_origin_does_not_stretch_a_level_that_is_far_away() {
             group("props", &[4], json!({})),
             thing("crate", 5001.0, 1.0, json!({"mobile": true})),
         ]);
+        assert!(cooked.actors.iter().all(|actor| actor.bounds.is_some() == actor.model.is_some()));
         for level in cooked.map().levels().filter(|level| level.detail() == 0) {
             assert!(
                 level.bounds().is_none_or(|it| it.min()[0] >= 5000.0),
