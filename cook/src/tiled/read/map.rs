@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::element::Element;
-use super::{Reader, cells};
+use super::{Reader, cells, relative};
 use crate::error::Result;
 use crate::tiled::grid::{Grid, Orientation, add};
 use crate::tiled::model::{Content, Id, Layer, Map, Style};
@@ -132,7 +132,10 @@ impl Reader<'_, '_> {
     fn warn_of_repeat(&mut self, path: &Path, element: &Element) {
         let what =
             "a layer or an object repeats the id of another, so only their order tells them apart";
-        self.job.warnings.note(what, self.place(path, element));
+        // Warnings are kept in the archive, which is the same from XML and from JSON.
+        let map = relative(&self.job.root, &path.with_extension(""));
+        let (tag, id) = (&element.tag, element.string("id"));
+        self.job.warnings.note(what, format_args!("{map}: {tag} {id}"));
     }
 }
 
