@@ -20,3 +20,4 @@ mod rehearsal;
 mod reports;
 mod stress;
 mod support;
+mod tiled;
