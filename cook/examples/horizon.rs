@@ -36,7 +36,8 @@ fn main() -> Result<(), BoxError> {
             let levels = world.active_levels().filter(|&(_, state)| counts(state));
             levels.filter_map(|(level, _)| triangles.get(world.level_name(level)?)).sum()
         };
-        let (drawn, loaded) = (count(LevelState::is_shown), count(LevelState::is_loaded));
+        let (drawn, loaded) =
+            (count(|state| state == LevelState::LoadedVisible), count(LevelState::is_loaded));
         println!(
             "from the {name}: {drawn} drawn ({:.2}%), {loaded} with hidden stand-ins ({:.2}%), {} MiB",
             percent(drawn),
