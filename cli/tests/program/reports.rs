@@ -137,13 +137,13 @@ fn the_map_follows_the_slider_and_the_charts_and_plays_to_the_end() {
 #[ignore = "needs Chromium"]
 fn a_click_tells_a_level_s_story_wherever_the_map_is_panned_and_zoomed_to() {
     let desk = town();
-    desk.corrupt("c9_0");
+    desk.corrupt("c11_0");
     let (mut browser, _) = view(&desk, &format!("{HIGH_STREET} --disk 0.15,1"));
-    browser.shows("#panel", &["Failed (1)c9_0", "Late (", "Slowest loads"]);
+    browser.shows("#panel", &["Failed (1)c11_0", "Late (", "Slowest loads"]);
     browser.click("#time", 0.999);
-    assert_eq!(state_of(&mut browser, [930.0, 30.0]), "failed");
-    click_on(&mut browser, [930.0, 30.0]);
-    browser.shows("#panel", &["c9_0", "Why it failed", "corrupt"]);
+    assert_eq!(state_of(&mut browser, [1130.0, 30.0]), "failed");
+    click_on(&mut browser, [1130.0, 30.0]);
+    browser.shows("#panel", &["c11_0", "Why it failed", "corrupt"]);
 
     let middle = browser.point("#map", 0.5).map(f64::round);
     let (aside, before) = ([middle[0] + 100.0, middle[1]], place_under(&mut browser, middle));
