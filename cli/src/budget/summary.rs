@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use farfield_world::LEVEL_KIND;
 use farfield_world::budget::{Budget, Needed, Needs, Peak};
 use farfield_world::inspect::MapInfo;
 use serde::Serialize;
@@ -15,6 +14,21 @@ use crate::units::{count, counted, place, size, some_of};
 
 const ASSETS_LISTED: usize = 200;
 const ASSETS_PRINTED: usize = 10;
+/// For level designers. An engine's own kinds go by their codes.
+const KIND_NAMES: [(&str, &str); 12] = [
+    ("LEVL", "level"),
+    ("MODL", "model"),
+    ("MESH", "mesh"),
+    ("BUFR", "vertices"),
+    ("MATL", "material"),
+    ("TXTR", "texture"),
+    ("SKIN", "skin"),
+    ("MRPH", "morph"),
+    ("CLIP", "animation"),
+    ("COLL", "collision"),
+    ("TILE", "tiles"),
+    ("TSET", "tileset"),
+];
 
 #[derive(Serialize)]
 pub struct BudgetSummary {
@@ -96,7 +110,8 @@ impl BudgetSummary {
 }
 
 fn kind_of(package: &Needed) -> String {
-    if package.kind == LEVEL_KIND { "level".into() } else { package.kind.to_string() }
+    let code = package.kind.to_string();
+    KIND_NAMES.iter().find(|(other, _)| *other == code).map_or(code, |(_, name)| (*name).into())
 }
 
 fn parts(needs: &Needs) -> Vec<Part> {
@@ -132,6 +147,8 @@ impl fmt::Display for BudgetSummary {
             let rate = (self.disk_bytes_per_second as f64 / 1e4).ceil() / 100.0;
             let (speed, at) = (self.speed, place(self.disk_at.map(f64::round)));
             row(f, "disk", format_args!("{rate} MB/s to travel at {speed} m/s, the most at {at}"))?;
+        } else {
+            row(f, "disk", "any: travel within the map brings nothing new into range")?;
         }
         if !self.left_out.is_empty() {
             let names = some_of(&self.left_out);
@@ -144,7 +161,7 @@ impl fmt::Display for BudgetSummary {
                 1 => asset.level.clone(),
                 users => format!("{} levels", count(users.into())),
             };
-            writeln!(f, "  {:>10}  {:<5}  {} ({users})", size(asset.bytes), asset.kind, asset.name)
+            writeln!(f, "  {:>10}  {:<9}  {} ({users})", size(asset.bytes), asset.kind, asset.name)
         })
     }
 }

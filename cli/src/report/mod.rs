@@ -32,8 +32,12 @@ pub const FLIGHT: Page = Page {
 pub const BUDGET: Page =
     Page { body: include_str!("web/budget.html"), scripts: &[include_str!("web/budget.js")] };
 
-const SHARED_SCRIPTS: [&str; 3] =
-    [include_str!("web/common.js"), include_str!("web/scene.js"), include_str!("web/map.js")];
+const SHARED_SCRIPTS: [&str; 4] = [
+    include_str!("web/common.js"),
+    include_str!("web/scene.js"),
+    include_str!("web/raster.js"),
+    include_str!("web/map.js"),
+];
 
 /// A report that has its file. An earlier one stays intact until this one is whole.
 pub struct Report {

@@ -52,7 +52,7 @@ fn a_disk_of_the_stated_speed_is_never_late_and_a_far_slower_one_is() {
     desk.write_maps([road("road", 30, 60.0)]);
     for speed in [20, 400] {
         let budget = desk.json(&format!("budget world.pack --speed {speed}"));
-        let late = [1.0, 0.1].map(|part| {
+        let late = [1.0, 0.25].map(|part| {
             let rate = number(&budget, "disk_bytes_per_second") as f64 / 1e6 * part;
             let route = format!("--at 0,0,0 --at 1200,0,0 --speed {speed}");
             number(

@@ -58,6 +58,7 @@ impl Browser {
         for domain in ["Page", "Runtime", "Log", "Network"] {
             browser.call(&format!("{domain}.enable"), json!({}));
         }
+        browser.call("Performance.enable", json!({"timeDomain": "threadTicks"}));
         browser.resize(1440, 900);
         browser
     }
@@ -176,6 +177,15 @@ impl Browser {
     pub fn write(&mut self, css: &str, text: &str) {
         self.eval(&format!("$({css:?}).focus(), $({css:?}).select()"));
         self.call("Input.insertText", json!({"text": text}));
+    }
+
+    /// The CPU time that the page's own thread has used, which a busy machine does not stretch.
+    pub fn busy_ms(&mut self) -> f64 {
+        self.eval("null");
+        let metrics = self.call("Performance.getMetrics", json!({}));
+        let busy =
+            metrics["metrics"].as_array().unwrap().iter().find(|of| of["name"] == "TaskDuration");
+        busy.unwrap()["value"].as_f64().unwrap() * 1e3
     }
 
     /// Leaves a picture in `target/tmp`, for a person to look at.

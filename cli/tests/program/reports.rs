@@ -263,17 +263,16 @@ fn one_level_among_a_hundred_thousand_can_be_found_and_clicked() {
     desk.write_maps([MapDef::new("vast").levels((0..100_000).map(cell))]);
     let (mut browser, _) =
         view(&desk, "fly world.pack --simulate --at 20000,0,12550 --at 20500,0,12550");
-    let load = browser.eval("performance.getEntriesByType('navigation')[0].duration");
+    let load = browser.busy_ms();
     browser.shows("header", &["100,001 levels"]);
     click_on(&mut browser, [20450.0, 12550.0]);
     assert_eq!(browser.text("#panel h3"), "c50204");
-    let redraw = browser.eval(
-        "await (async (start) => {
-            for (let n = 0; n < 20; n++) $('#fit').click(), await frame();
-            return (performance.now() - start) / 20;
-        })(performance.now())",
+    let before = browser.busy_ms();
+    browser.eval(
+        "await (async () => { for (let n = 0; n < 20; n++) $('#fit').click(), await frame() })()",
     );
-    println!("loaded in {load} ms; the whole map is drawn in {redraw} ms");
+    let redraw = (browser.busy_ms() - before) / 20.0;
+    println!("CPU time: {load:.0} ms to load, and {redraw:.1} ms to draw the whole map");
     browser.screenshot("flight-vast");
     browser.write("#find", "c99999");
     browser.shows("#panel", &["c99999", "Never loaded"]);

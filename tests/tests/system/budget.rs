@@ -209,12 +209,16 @@ fn intake_is_the_new_stored_bytes_over_half_the_range() {
     // Three tiles come into range within any 250 m.
     let intake = measure(Blueprint::strip(20, 100_000), |budget| budget.intake());
     let tiles = intake.bytes_per_metre * 250.0 / 100_000.0;
-    // Meeting the strip from the side brings in more at once, but never over the eleven in range.
-    assert!((3.0..11.1).contains(&tiles), "{intake:?}");
-    let lone = heavy(Blueprint::new(), "a", |l| l.bounds(Aabb::point([5.0; 3])).range(100.0));
-    let intake = measure(lone, |budget| budget.intake());
+    assert!((3.0..3.1).contains(&tiles), "{intake:?}");
+
+    let lone =
+        |name, at| move |so_far| heavy(so_far, name, |l| l.bounds(Aabb::point(at)).range(100.0));
+    let [west, east] = [lone("west", [5.0; 3]), lone("east", [905.0, 5.0, 5.0])];
+    let intake = measure(west(east(Blueprint::new())), |budget| budget.intake());
     assert!((intake.bytes_per_metre * 50.0 / MB as f64 - 1.0).abs() < 0.01, "{intake:?}");
-    assert!((Aabb::point(intake.at).distance_to([5.0; 3]) - 100.0).abs() < 1e-6, "{intake:?}");
+    assert_eq!((intake.at, intake.heading), ([805.0, 5.0, 5.0], [1.0, 0.0, 0.0]));
+    // All of a small map is in range of all of it.
+    assert_eq!(measure(Blueprint::strip(2, 1000), |budget| budget.intake().bytes_per_metre), 0.0);
     assert_eq!(measure(Blueprint::new(), |budget| budget.intake().bytes_per_metre), 0.0);
 }
 

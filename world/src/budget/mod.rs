@@ -141,7 +141,7 @@ pub struct Intake {
     pub bytes_per_metre: f64,
     /// The place.
     pub at: [f64; 3],
-    /// The direction of travel, of length 1 unless nothing streams by distance.
+    /// The direction of travel, of length 1 unless travel reads nothing.
     pub heading: [f64; 3],
 }
 
@@ -210,12 +210,13 @@ impl Budget<'_> {
         cells
     }
 
-    /// The steepest intake on straight, level lines across the map in eight directions, if every
-    /// level is to be read before the viewer is within half its range. It is an estimate: it leaves
+    /// The steepest intake on straight, level lines in eight directions within the map's bounds, if
+    /// every level is to be read before the viewer is within half its range. It is an estimate: it leaves
     /// out look-ahead, which helps, and volumes and the disk's latency, which do not.
     pub fn intake(&self) -> Intake {
         let stored = Holding::new(self.map, &self.costs, &self.costs.stored, &self.everywhere);
-        speed::steepest(&self.zones, stored)
+        let across = |area| speed::steepest(&self.zones, area, stored);
+        self.map.bounds().map_or_else(Intake::default, across)
     }
 
     /// The levels that only game code can ask for, which are left out unless they were

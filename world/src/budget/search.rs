@@ -18,8 +18,11 @@ use super::zone::{Overlap, Zone, narrow};
 const SMALLEST_METRES: f64 = 1e-4;
 /// Bounds the search's memory to some 150 MB.
 const MOST_BOXES: usize = 2_000_000;
-/// What testing one zone costs, in a holding's steps of about a nanosecond.
+/// What testing one zone costs, in a holding's steps of under a nanosecond.
 const TEST_WORK: u64 = 8;
+/// A search that has done a tenth of this will take a bound 10% above what it found, and so on.
+/// Halving that gap takes four times the boxes, all over a map that costs the same everywhere.
+const WORK_PER_TOLERANCE: f64 = 30e9;
 const GRID_WORK: u64 = 600_000_000;
 
 #[derive(Clone, Copy)]
@@ -34,7 +37,7 @@ pub(super) struct Effort {
 
 impl Effort {
     pub(super) const PEAK: Self =
-        Self { stride: 4, exact_work: 20_000_000, tolerance: 0.01, most_work: 1_500_000_000 };
+        Self { stride: 4, exact_work: 20_000_000, tolerance: 0.01, most_work: 12_000_000_000 };
 }
 
 #[derive(Clone, Copy)]
@@ -96,8 +99,9 @@ impl<'a> Search<'a> {
         let began = self.holding.work;
         while let Some(Open { rank: (bound, number), region, zones }) = self.open.pop() {
             let (work, bytes) = (self.holding.work - began, self.found.bytes);
+            let tolerance = effort.tolerance.max(work as f64 / WORK_PER_TOLERANCE);
             let will_do =
-                work > effort.exact_work && bound as f64 <= bytes as f64 * (1.0 + effort.tolerance);
+                work > effort.exact_work && bound as f64 <= bytes as f64 * (1.0 + tolerance);
             let spent = work > effort.most_work || self.open.len() > MOST_BOXES;
             if bound <= bytes || will_do || spent {
                 return Found { bound: bound.max(bytes), ..self.found };
@@ -191,7 +195,7 @@ impl<'a> Search<'a> {
             return cells;
         }
         let most_work = GRID_WORK / cells.len() as u64;
-        let effort = Effort { stride: 2, exact_work: 0, tolerance: 0.1, most_work };
+        let effort = Effort { stride: 2, exact_work: 0, tolerance: 0.03, most_work };
         let edge = |side: usize, at: usize| {
             let part = at as f64 / counts[side] as f64;
             area.min()[side * 2] * (1.0 - part) + area.max()[side * 2] * part

@@ -6,6 +6,8 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
+use farfield_streaming::Aabb;
+
 use super::Intake;
 use super::holding::Holding;
 use super::zone::Zone;
@@ -14,6 +16,8 @@ use super::zone::Zone;
 const MOST_CROSSINGS: usize = 400_000;
 /// So that a range of zero does not ask for an infinite disk.
 const LEAST_WARNING_METRES: f64 = 1.0;
+/// Keeps a line along a map with no width from being rounded off it.
+const EDGE_METRES: f64 = 0.01;
 
 /// On the ground plane, as X and Z.
 type Flat = [f64; 2];
@@ -25,7 +29,8 @@ struct Line {
     offset: f64,
 }
 
-pub(super) fn steepest(zones: &[Zone], mut holding: Holding) -> Intake {
+/// Counts only what comes into range of a place within `area`, as seen from above.
+pub(super) fn steepest(zones: &[Zone], area: Aabb, mut holding: Holding) -> Intake {
     let ranged: Vec<_> = zones.iter().filter_map(|zone| Some((zone, zone.range()?))).collect();
     let mut ranges: Vec<_> = ranged.iter().map(|&(_, range)| range).collect();
     ranges.sort_unstable_by(f64::total_cmp);
@@ -35,7 +40,7 @@ pub(super) fn steepest(zones: &[Zone], mut holding: Holding) -> Intake {
     for heading in [[1.0, 0.0], [0.0, 1.0], [slant, slant], [slant, -slant]] {
         for (line, crossed) in lines(&ranged, heading, spacing) {
             for line in [line, Line { heading: heading.map(|c| 0.0 - c), offset: -line.offset }] {
-                let intake = line.follow(&crossed, &mut holding);
+                let intake = line.follow(&crossed, &area, &mut holding);
                 if intake.bytes_per_metre > steepest.bytes_per_metre {
                     steepest = intake;
                 }
@@ -112,7 +117,7 @@ impl Line {
     }
 
     /// The steepest intake from one end to the other. It leaves the holding as it was.
-    fn follow(&self, zones: &[Ranged], holding: &mut Holding) -> Intake {
+    fn follow(&self, zones: &[Ranged], area: &Aabb, holding: &mut Holding) -> Intake {
         let mut crossings = Vec::with_capacity(zones.len() * 2);
         for &(zone, range) in zones {
             if let Some((near, far)) = self.span(zone, range).zip(self.span(zone, zone.reach)) {
@@ -130,7 +135,10 @@ impl Line {
             let (before, warning) = (holding.bytes(), (range / 2.0).max(LEAST_WARNING_METRES));
             holding.enter(zone);
             let slope = (holding.bytes() - before) as f64 / warning;
-            bends.extend([(along, slope, zone), (along + warning, -slope, zone)]);
+            let [x, z] = self.point(along);
+            if area.distance_to([x, area.center()[1], z]) <= EDGE_METRES {
+                bends.extend([(along, slope, zone), (along + warning, -slope, zone)]);
+            }
         }
         bends.sort_by(|a, b| a.0.total_cmp(&b.0));
         let (mut steepest, mut bytes_per_metre) = (Intake::default(), 0.0);

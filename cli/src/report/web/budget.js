@@ -2,7 +2,6 @@
 
 const RAMP = ["#101733", "#3b2a7a", "#8a2f86", "#d6456b", "#f98e52", "#fdeea0"];
 const PART_COLOURS = ["#4a8df0", "#2fbf86", "#ffc14d", "#9d8cff", "#4fd1e8", "#f06ad8", "#8794ad"];
-const KIND_NAMES = { MESH: "meshes", TXTR: "textures", MODL: "models", MATL: "materials", level: "levels" };
 
 const { heat } = data;
 const rows = heat.cells.length / heat.columns;
@@ -106,7 +105,7 @@ function showAssets() {
     return PART_COLOURS[Math.min(rank, PART_COLOURS.length - 1)];
   };
   const parts = summary.parts.map(({ name, bytes }) => {
-    return { name: KIND_NAMES[name] ?? name, colour: colourOf(name), amount: bytes };
+    return { name, colour: colourOf(name), amount: bytes };
   });
   fill($("parts"), stackedBar(parts, size));
   const lines = summary.assets.map(({ name, kind, bytes, users, level }) => {
@@ -123,7 +122,8 @@ function showBudgetHeader() {
   const { peak_bytes: peak, left_out: leftOut } = summary;
   const terms = [counted(levels.length, "level"), leftOut.length && `${count(leftOut.length)} left out`];
   const verdict = peak > cap ? [`${size(peak - cap)} over`, "bad"] : [`${size(cap - peak)} spare`, "good"];
-  const steepest = `the most at ${place(summary.disk_at.map(Math.round))}`;
+  const reads = summary.disk_bytes_per_second > 0;
+  const steepest = reads ? `the most at ${place(summary.disk_at.map(Math.round))}` : "nothing new";
   const facts = [
     ["Peak memory", size(peak), "no place needs more"],
     cap < Infinity && ["Against the cap", verdict[0], `of ${size(cap)}`, verdict[1]],

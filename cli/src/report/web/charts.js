@@ -20,8 +20,8 @@ class Chart extends Surface {
     const peak = largest(this.tops.map(largest));
     // A limit far above the peak would flatten all that there is to see.
     const most = Math.max(peak, limit?.value <= 6 * peak || !peak ? (limit?.value ?? 0) : 0) || 1;
-    const step = roundUp(most / unit(most) / 3) * unit(most);
-    this.ticks = [1, 2, 3].map((times) => times * step).filter((tick) => tick <= most * 1.15);
+    const step = roundUp(most / unit(most) / 4) * unit(most);
+    this.ticks = [1, 2, 3, 4].map((times) => times * step).filter((tick) => tick <= most * 1.15);
     this.top = most * 1.22;
 
     this.keys = element("div", { className: "keys" });

@@ -86,12 +86,12 @@ function roundUp(number) {
 
 /** A canvas that is as sharp as the screen, and is drawn at most once a frame, in CSS pixels. */
 class Surface {
-  #due = false;
+  #due = null;
 
   constructor(canvas) {
     this.canvas = canvas;
     this.pen = canvas.getContext("2d");
-    new ResizeObserver(() => this.refresh()).observe(canvas);
+    new ResizeObserver(() => this.#redraw()).observe(canvas);
   }
 
   get width() {
@@ -103,20 +103,21 @@ class Surface {
   }
 
   refresh() {
-    if (this.#due) return;
-    this.#due = true;
-    requestAnimationFrame(() => {
-      this.#due = false;
-      const { canvas, pen } = this;
-      const [across, down] = [this.width, this.height].map((n) => Math.ceil(n * devicePixelRatio));
-      if (canvas.width !== across || canvas.height !== down) {
-        [canvas.width, canvas.height] = [across, down];
-      }
-      pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-      pen.clearRect(0, 0, across, down);
-      pen.font = FONT;
-      this.draw();
-    });
+    this.#due ??= requestAnimationFrame(() => this.#redraw());
+  }
+
+  #redraw() {
+    cancelAnimationFrame(this.#due);
+    this.#due = null;
+    const { canvas, pen } = this;
+    const [across, down] = [this.width, this.height].map((n) => Math.ceil(n * devicePixelRatio));
+    if (canvas.width !== across || canvas.height !== down) {
+      [canvas.width, canvas.height] = [across, down];
+    }
+    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    pen.clearRect(0, 0, this.width + 1, this.height + 1);
+    pen.font = FONT;
+    this.draw();
   }
 
   /** Strokes whatever path `trace` makes. */

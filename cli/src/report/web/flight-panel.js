@@ -10,6 +10,10 @@ const MOST_ROWS = 8;
 
 const lookKey = (look) => key(LOOKS[look].colour, LOOKS[look].name);
 
+function stagesBar(timings) {
+  return stackedBar(STAGES.map((stage, index) => ({ ...stage, amount: timings[index] })), span);
+}
+
 function sentences(title, texts, className = "") {
   const items = texts.filter((text) => text).map((text) => element("li", {}, text));
   return items.length > 0 && section(title, element("ul", { className: `reasons ${className}` }, items));
@@ -48,10 +52,12 @@ class FlightPanel {
     };
     const named = (name) => (event) => LOOKS[event.look].name === name;
     const arrival = (load) => load.events.find(named("visible")) ?? load.events[0];
+    const means = STAGES.map((_, stage) => sum(loads.map((l) => l.timings[stage])) / loads.length);
+    const hint = "Click a level to see why it was wanted. Drag to pan, and scroll to zoom.";
     return [
-      element("h3", {}, "Click a level"),
-      element("p", { className: "dim" }, "to see why it was wanted and where its time went."),
-      element("p", { className: "dim" }, "Drag to pan, and scroll to zoom."),
+      element("h3", {}, "The whole flight"),
+      element("p", { className: "dim" }, hint),
+      loads.length > 0 && section("Where the mean load's time went", stagesBar(means)),
       troubled("Failed", named("failed")),
       troubled("Late", (event) => event.late),
       troubled("Did not fit", named("does not fit")),
@@ -66,7 +72,6 @@ class FlightPanel {
     const inPlay = now && now.look !== UNLOADED;
     const note = inPlay ? data.notes[now.note] : { reasons: [], caps: [] };
     const first = load && data.notes[load.events[0].note].reasons;
-    const stages = load && STAGES.map((stage, index) => ({ ...stage, amount: load.timings[index] }));
     const never = "No viewer came within its range or its volumes, or its layers held it back.";
     return [
       levelHeading(level, lookKey(this.timeline.looks[level])),
@@ -79,7 +84,7 @@ class FlightPanel {
       sentences("What caps it", note.caps),
       sentences("What it waits for", [note.wait]),
       sentences("Why it failed", [note.error], "bad"),
-      load && section(`Where its ${span(load.total)} went`, stackedBar(stages, span)),
+      load && section(`Where its ${span(load.total)} went`, stagesBar(load.timings)),
       load && this.#history(own.flatMap((load) => load.events), now),
       alsoHere(this.map, (other) => lookKey(this.timeline.looks[other])),
     ];

@@ -1,14 +1,5 @@
 // The map from above, with X to the right and Z down: panning, zooming, picking and painting.
 
-/** A colour such as "#rrggbb" or "#rrggbbaa", as one pixel of an ImageData. */
-function pixel(colour) {
-  const bytes = `${colour}ff`.slice(1, 9).match(/../g).map((pair) => parseInt(pair, 16));
-  return new Uint32Array(Uint8Array.from(bytes).buffer)[0];
-}
-
-/** How `paintLevels` draws a box. It is hollow without a `body`. */
-const brush = (body, edge) => ({ body: body && pixel(body), edge: pixel(edge) });
-
 class MapView extends Surface {
   /** The level in the panel, or -1. */
   selected = -1;
@@ -198,41 +189,18 @@ class MapView extends Surface {
     this.label(metres(length), (left + right) / 2, y - 6, INK.dim);
   }
 
-  /**
-   * Paints every level once for each pass, which gives its brush or nothing. Writing the pixels
-   * here is many times quicker than a call to the canvas for each of 100,000 levels.
-   */
+  /** Paints every level once for each pass, which gives its brush or nothing. */
   paintLevels(...passes) {
     const { width, height } = this.canvas;
     if (this.#image?.width !== width || this.#image.height !== height) {
       Object.assign(this.#layer.canvas, { width, height });
       this.#image = new ImageData(width, height);
     }
-    const pixels = new Uint32Array(this.#image.data.buffer).fill(0);
-    const block = (colour, left, top, right, bottom) => {
-      const [from, to] = [Math.max(left, 0), Math.min(right, width)];
-      for (let y = Math.max(top, 0); y < Math.min(bottom, height) && from < to; y++) {
-        pixels.fill(colour, y * width + from, y * width + to);
-      }
-    };
-    const [scale, [west, north]] = [this.#scale * devicePixelRatio, this.toWorld(0, 0)];
+    const raster = new Raster(this.#image, this.toWorld(0, 0), this.#scale * devicePixelRatio);
     for (const brushOf of passes) {
-      for (const level of placed) {
-        const paint = this.shows(level) && brushOf(level);
-        if (!paint) continue;
-        const box = scene.boxes[level];
-        const left = Math.round((box[0] - west) * scale);
-        const top = Math.round((box[1] - north) * scale);
-        const right = Math.max(Math.round((box[2] - west) * scale), left + 2);
-        const bottom = Math.max(Math.round((box[3] - north) * scale), top + 2);
-        if (right < 0 || bottom < 0 || left > width || top > height) continue;
-        if (paint.body) block(paint.body, left, top, right, bottom);
-        if (right - left < 8 && bottom - top < 8) continue;
-        if (paint.body && (right - left < 4 || bottom - top < 4)) continue;
-        block(paint.edge, left, top, right, top + 1);
-        block(paint.edge, left, bottom - 1, right, bottom);
-        block(paint.edge, left, top, left + 1, bottom);
-        block(paint.edge, right - 1, top, right, bottom);
+      for (let at = 0; at < placed.length; at++) {
+        const paint = this.shows(placed[at]) && brushOf(placed[at]);
+        if (paint) raster.level(at, paint);
       }
     }
     this.#layer.putImageData(this.#image, 0, 0);
@@ -259,7 +227,8 @@ class MapView extends Surface {
     for (const range of commonRanges) {
       const radius = range * this.#scale;
       if (radius < 8 || radius > 1e4) continue;
-      this.stroke("#ffffffb0", 1.25, [6, 5], circle(radius));
+      this.stroke("#0a0e1660", 3, [], circle(radius));
+      this.stroke("#ffffffe0", 1.25, [6, 5], circle(radius));
       if (radius < labelled + 18) continue;
       this.label(metres(range), x, y - radius - 5, INK.text);
       labelled = radius;

@@ -4,9 +4,14 @@ const { scene } = data;
 const levels = Array.from(scene.names.keys());
 const ruleOf = (level) => scene.rules[scene.ruled_by[level]];
 
-const union = (a, b) => a.map((edge, side) => (side < 2 ? Math.min : Math.max)(edge, b[side]));
+const union = (a, b) => [
+  Math.min(a[0], b[0]),
+  Math.min(a[1], b[1]),
+  Math.max(a[2], b[2]),
+  Math.max(a[3], b[3]),
+];
 const grown = (box, by) => box.map((edge, side) => (side < 2 ? edge - by : edge + by));
-const longerSide = ([left, top, right, bottom]) => Math.max(right - left, bottom - top);
+const longerSide = (box) => Math.max(box[2] - box[0], box[3] - box[1]);
 const boxAround = (points) => points.map(([x, z]) => [x, z, x, z]).reduce(union);
 
 /** Those with a place, the coarse and the large first, so that the rest are drawn over them. */
@@ -15,6 +20,10 @@ const placed = (() => {
   const order = (a, b) => scene.details[b] - scene.details[a] || sides[b] - sides[a];
   return levels.filter((level) => scene.boxes[level]).sort(order);
 })();
+
+/** Their boxes end to end, which is quicker to walk. */
+const placedEdges = new Float64Array(placed.length * 4);
+placed.forEach((level, at) => placedEdges.set(scene.boxes[level], at * 4));
 
 function convexHull(points) {
   const turn = (a, b, c) => (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]);
