@@ -21,7 +21,7 @@ class Chart extends Surface {
     // A limit far above the peak would flatten all that there is to see.
     const most = Math.max(peak, limit?.value <= 6 * peak || !peak ? (limit?.value ?? 0) : 0) || 1;
     const step = roundUp(most / unit(most) / 4) * unit(most);
-    this.ticks = [1, 2, 3, 4].map((times) => times * step).filter((tick) => tick <= most * 1.15);
+    this.ticks = [1, 2, 3, 4].map((times) => times * step).filter((tick) => tick <= most * 1.05);
     this.top = most * 1.22;
 
     this.keys = element("div", { className: "keys" });
@@ -45,7 +45,7 @@ class Chart extends Surface {
       const own = samples.slice(first, end);
       return {
         tops: this.tops.map((values) => largest(values.slice(first, end))),
-        shade: own.some((s) => s.late) ? "#ff4d5e48" : !own.some((s) => s.moving) && "#93a0b81c",
+        shade: own.some((s) => s.late) ? "#ff4d5e30" : !own.some((s) => s.moving) && "#93a0b81c",
       };
     });
   }

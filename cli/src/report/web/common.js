@@ -70,7 +70,11 @@ const brief = (number) => (number >= 100 ? count(number) : String(+number.toPrec
 const metres = (length) => (length >= 1000 ? `${brief(length / 1000)} km` : `${brief(length)} m`);
 const place = (at) => at.map((number) => +number.toFixed(1)).join(", ");
 const rate = (bytesPerSecond) => `${brief(bytesPerSecond / 1e6)} MB/s`;
-const span = (micros) => (micros >= 1e6 ? `${brief(micros / 1e6)} s` : `${brief(micros / 1e3)} ms`);
+
+function span(micros) {
+  if (micros < 100) return `${Math.round(micros)} µs`;
+  return micros < 1e6 ? `${brief(micros / 1e3)} ms` : `${brief(micros / 1e6)} s`;
+}
 
 function size(bytes) {
   const power = clamp(Math.floor(Math.log2(bytes) / 10), 0, 4);

@@ -5,7 +5,7 @@ const BRUSHES = {
   ground: brush(LOOKS[UNLOADED].colour, "#27324a"),
   standIn: brush(STAND_IN, "#1f6160"),
   solid: LOOKS.map(({ colour }) => brush(colour, `${colour}90`)),
-  late: LOOKS.map(({ colour }) => brush(colour, "#ff2038")),
+  late: LOOKS.map(({ colour }) => brush(colour, "#ff2038", 3)),
   hollow: LOOKS.map(({ colour }) => brush(null, colour)),
 };
 
@@ -115,12 +115,18 @@ function showFlightHeader() {
   ];
   const failed = summary.levels_failed;
   const capped = short ? `the cap was ${size(short)} short` : `cap ${size(summary.cap_bytes)}`;
+  const loaded = count(summary.levels_loaded);
+  // The charts end before the world closes.
+  const inClosing = frames.max * 1e3 > largest(samples.map(({ spent }) => spent)) + 1;
+  const worst = `worst ${span(frames.max * 1e3)}${inClosing ? ", closing" : ""}`;
   showHeader("flight", terms, [
     ["Late frames", count(late), `of ${count(summary.moving_frames)} moving`, late ? "bad" : "good"],
-    ["Frame time, p99", span(frames.p99 * 1e3), `worst ${span(frames.max * 1e3)}`],
+    ["Frame time, p99", span(frames.p99 * 1e3), worst],
     ["Peak memory", size(summary.peak_bytes), capped, short ? "bad" : ""],
     ["First view", span(summary.first_ready_ms * 1e3), `${size(summary.bytes_read)} read in all`],
-    ["Levels loaded", count(summary.levels_loaded), `${count(failed)} failed`, failed ? "bad" : ""],
+    failed
+      ? ["Levels failed", count(failed), `${loaded} loaded`, "bad"]
+      : ["Levels loaded", loaded, "none failed"],
   ]);
 }
 

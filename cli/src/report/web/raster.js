@@ -7,7 +7,7 @@ function pixel(colour) {
 }
 
 /** How a box is drawn. It is hollow without a `body`. */
-const brush = (body, edge) => ({ body: body && pixel(body), edge: pixel(edge) });
+const brush = (body, edge, rim = 1) => ({ body: body && pixel(body), edge: pixel(edge), rim });
 
 class Raster {
   /** Clears `image`, whose top left corner is at `west` and `north`, at `scale` pixels a metre. */
@@ -17,7 +17,7 @@ class Raster {
   }
 
   /** Draws `placed[at]`, at least two pixels wide. One too small for an edge gets none. */
-  level(at, { body, edge }) {
+  level(at, { body, edge, rim }) {
     const { width, height, west, north, scale } = this;
     const left = Math.floor((placedEdges[at * 4] - west) * scale);
     const top = Math.floor((placedEdges[at * 4 + 1] - north) * scale);
@@ -27,10 +27,10 @@ class Raster {
     if (body) this.#block(body, left, top, right, bottom);
     if (right - left < 8 && bottom - top < 8) return;
     if (body && (right - left < 4 || bottom - top < 4)) return;
-    this.#block(edge, left, top, right, top + 1);
-    this.#block(edge, left, bottom - 1, right, bottom);
-    this.#block(edge, left, top, left + 1, bottom);
-    this.#block(edge, right - 1, top, right, bottom);
+    this.#block(edge, left, top, right, top + rim);
+    this.#block(edge, left, bottom - rim, right, bottom);
+    this.#block(edge, left, top, left + rim, bottom);
+    this.#block(edge, right - rim, top, right, bottom);
   }
 
   #block(colour, left, top, right, bottom) {

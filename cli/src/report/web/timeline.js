@@ -98,9 +98,9 @@ const tracks = (() => {
   return runs;
 })();
 
-/** Bytes a second, over the last quarter of a second, or less in a short flight. */
-const throughputs = samples.map((sample, index) => {
-  const from = Math.min(countUpTo(samples, sample.time - Math.min(250e3, duration / 30)), index) - 1;
-  const start = samples[from] ?? { time: 0, read: 0 };
-  return ((sample.read - start.read) * 1e6) / Math.max(sample.time - start.time, 1e3);
+/** Bytes a second, over the last thirtieth of the flight. The map was read before it began. */
+const throughputs = samples.map(({ time, read }) => {
+  const period = Math.min(duration / 30, 2e6);
+  const start = samples[sampleIndexAt(time - period)];
+  return ((read - start.read) * 1e6) / Math.max(time - start.time, period);
 });
