@@ -113,6 +113,9 @@ impl Recording {
                 self.look_at(change.level(), Some(change.state()), moment);
             }
         }
+        for &level in moment.late.unwrap_or_default() {
+            self.waiting.entry(level).or_default();
+        }
         let mut due: Vec<_> = self.waiting.iter().map(|(&level, &asked)| (asked, level)).collect();
         if due.len() > MOST_ASKED {
             due.select_nth_unstable(MOST_ASKED);

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use farfield_streaming::Aabb;
+use farfield_world::build::LevelDef;
+use farfield_world::{ActorDef, ActorId};
 use serde_json::Value;
 
 use crate::events::Flown;
@@ -51,6 +54,23 @@ fn a_wait_takes_at_least_what_the_disk_does_in_either_time() {
     assert!((500_000.0 / 3.0..bytes / 2.5).contains(&simulated), "{simulated} ms for {bytes}");
     let [ssd, hdd] = ["ssd", "hdd"].map(|disk| first_view(&format!("--disk {disk} --simulate")).0);
     assert!(ssd + 10.0 < hdd, "{ssd} and {hdd}");
+}
+
+#[test]
+fn a_distant_swap_of_detail_does_not_make_the_stand_ins_above_it_late() {
+    let stand_in = |name: &str, x: f64, range| {
+        let id = ActorId::from_name(name);
+        let parts = (0..20).map(|n| ActorDef::new(id.child(&n.to_string()), "part"));
+        LevelDef::new(name).bounds(Aabb::point([x, 0.0, 0.0])).range(range).actors(parts)
+    };
+    let map = road("road", 1, 0.0)
+        .level(stand_in("near", 0.0, 200.0).stands_in_for("stop0"))
+        .level(stand_in("far", 0.0, 5000.0).stands_in_for("near"));
+    let desk = Desk::new();
+    desk.write_maps([map]);
+    let flags = "--simulate --spawn-cost 1ms --at 0,0,0 --at 190,0,0 --speed 50";
+    let flown = Flown::new(&desk, "world.pack", flags);
+    assert_eq!((flown.seen_at(1), flown.number("late_frames")), (vec!["near"], 0));
 }
 
 #[test]

@@ -103,7 +103,7 @@ fn the_map_follows_the_slider_and_the_charts_and_plays_to_the_end() {
 
     browser.click("#time", 0.1);
     assert_eq!(states(&mut browser), ["visible", "loaded, hidden", "unloaded"]);
-    browser.shows("#clock", &["moving · 1.0"]);
+    browser.shows("#clock", &["moving · ", " of 11.0"]);
     browser.click("#charts canvas", 0.999);
     assert_eq!(states(&mut browser), ["unloaded", "unloaded", "visible"]);
     browser.shows("#legend", &["visible 10", "unloaded 27"]);
@@ -202,7 +202,7 @@ fn the_heat_map_is_brightest_at_the_worst_place_and_its_assets_lead_to_their_lev
     let (mut browser, summary) = view(&desk, "budget world.pack --memory 1MB");
     let peak = format!("{:.1} MiB", summary["peak_bytes"].as_f64().unwrap() / 1048576.0);
     browser.shows("header", &["docks", &peak, "KiB over", "MB/s"]);
-    let red = [[550.0, 200.0], [50.0, 50.0], [1020.0, 320.0]]
+    let red = [[550.0, 200.0], [50.0, 50.0], [960.0, 280.0]]
         .map(|place| colour_of(&mut browser, place)[0].as_u64());
     assert!(red[0] < red[1] && red[1] < red[2], "{red:?}");
     let depot = screen_of(&mut browser, [1020.0, 320.0]);

@@ -102,6 +102,8 @@ pub enum Cap {
     },
     /// It is a stand-in, and the finer levels have its place.
     Replaced,
+    /// Its world is kept hidden, as one that is being travelled to is.
+    Hidden,
     /// A save is being restored.
     Restoring,
     /// It has been removed, or its world is closing.

@@ -54,6 +54,7 @@ impl Display for Cap {
             }
             Self::Layer { name, .. } => write!(f, "the data layer {name} is loaded, not active"),
             Self::Replaced => write!(f, "finer levels have its place"),
+            Self::Hidden => write!(f, "its world is kept hidden"),
             Self::Restoring => write!(f, "a save is being restored"),
             Self::Ended => write!(f, "it was removed, or its world is closing"),
         }

@@ -79,6 +79,7 @@ impl WorldState {
         let removed = self.streamer.target(id) == Target::UnloadedAndRemoved;
         let open = self.levels.get(id).is_some_and(|level| level.detail.is_open());
         caps.extend(open.then_some(Cap::Replaced));
+        caps.extend(self.hidden.then_some(Cap::Hidden));
         caps.extend(self.is_draining().then_some(Cap::Restoring));
         caps.extend((removed || self.phase != Phase::Open).then_some(Cap::Ended));
         caps

@@ -268,7 +268,8 @@ impl WorldState {
     fn late_among(&self, most: usize) -> impl Iterator<Item = LevelId> {
         self.levels.pending.iter().copied().take(most).filter(|&id| {
             let level = &self.levels[id];
-            let missing = level.state != LevelState::LoadedVisible && !level.detail.replaced;
+            // Once finer levels have a stand-in's turn, they answer for its place, also in a swap.
+            let missing = level.state != LevelState::LoadedVisible && !level.detail.is_open();
             missing
                 && self.streamer.target(id) == Target::LoadedVisible
                 && self.is_within_half_range(id)
