@@ -44,7 +44,7 @@ pub fn top<'a>(cooked: &'a Cooked, actor: &'a Actor) -> &'a Actor {
 pub fn targets<'a>(cooked: &'a Cooked, actor: &Actor) -> BTreeMap<u32, &'a Actor> {
     let own = top(cooked, actor);
     let target = |it: &'a Actor| match it.properties.get(RIG_TARGET_PROPERTY)? {
-        Value::Int(target) => (top(cooked, it).id == own.id).then(|| (*target as u32, it)),
+        Value::Int(target) => (top(cooked, it).id == own.id).then_some((*target as u32, it)),
         other => panic!("{other:?} is no target"),
     };
     let targets: BTreeMap<_, _> = cooked.actors.iter().filter_map(target).collect();

@@ -112,8 +112,9 @@ fn odd_sides_are_stretched_to_whole_blocks_and_keep_their_uvs() {
 
 #[test]
 fn bc1_is_opaque_and_serves_a_cut_out_with_no_clear_texel() {
-    let texel =
-        |at: usize| if at % 3 == 0 { [0, 0, 0, 255] } else { [(at / 16) as u8, 9, 200, 255] };
+    let texel = |at: usize| {
+        if at.is_multiple_of(3) { [0, 0, 0, 255] } else { [(at / 16) as u8, 9, 200, 255] }
+    };
     let found = compress(TextureCompression::Bc1, &png(64, &Vec::from_iter((0..4096).map(texel))));
     let texture = Texture::parse(&found[1]).unwrap();
     assert_eq!(texture.format(), Bc1Srgb);
