@@ -8,29 +8,35 @@ const MOST_SAMPLES: usize = 512;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Resident {
-    /// The most that was seen in each quarter of the run.
+    /// The mean in each quarter of the run. A leak raises it, and one large map hardly does.
     pub quarters: [u64; 4],
+    peak_bytes: u64,
 }
 
 impl Resident {
     /// The most that was seen.
     pub fn peak_bytes(&self) -> u64 {
-        self.quarters.into_iter().fold(0, u64::max)
+        self.peak_bytes
     }
 
-    /// Whether the second half stayed within 25% and 16 MiB of the first.
+    /// Whether the last quarter stayed within 25% and 16 MiB of the first half.
     pub fn is_level(&self) -> bool {
         let early = self.quarters[0].max(self.quarters[1]);
-        self.peak_bytes() <= early + early / 4 + TOLERANCE_BYTES
+        self.quarters[3] <= early + early / 4 + TOLERANCE_BYTES
     }
 }
 
-/// Keeps the highest of each stretch of samples. Stretches double, so it does not grow itself.
+/// Keeps the sum and the count of each stretch of samples. Stretches double, so it does not grow.
 #[derive(Default)]
 pub(crate) struct Gauge {
-    peaks: Vec<u64>,
+    stretches: Vec<(u64, u64)>,
     taken: usize,
     doublings: u32,
+    peak_bytes: u64,
+}
+
+fn total(stretches: &[(u64, u64)]) -> (u64, u64) {
+    stretches.iter().fold((0, 0), |all, one| (all.0 + one.0, all.1 + one.1))
 }
 
 impl Gauge {
@@ -42,23 +48,25 @@ impl Gauge {
 
     fn record(&mut self, bytes: u64) {
         if self.taken >> self.doublings == MOST_SAMPLES {
-            self.peaks = self.peaks.chunks(2).map(|pair| pair[0].max(pair[1])).collect();
+            self.stretches = self.stretches.chunks(2).map(total).collect();
             self.doublings += 1;
         }
-        match self.peaks.get_mut(self.taken >> self.doublings) {
-            Some(peak) => *peak = bytes.max(*peak),
-            None => self.peaks.push(bytes),
+        match self.stretches.get_mut(self.taken >> self.doublings) {
+            Some((sum, count)) => (*sum, *count) = (*sum + bytes, *count + 1),
+            None => self.stretches.push((bytes, 1)),
         }
         self.taken += 1;
+        self.peak_bytes = self.peak_bytes.max(bytes);
     }
 
     pub fn resident(&self) -> Option<Resident> {
-        let count = self.peaks.len();
+        let (length, peak_bytes) = (self.stretches.len(), self.peak_bytes);
         let quarter = |n: usize| {
-            let stretch = &self.peaks[n * count / 4..((n + 1) * count).div_ceil(4)];
-            stretch.iter().copied().fold(0, u64::max)
+            let (sum, count) =
+                total(&self.stretches[n * length / 4..((n + 1) * length).div_ceil(4)]);
+            sum / count
         };
-        (count > 0).then(|| Resident { quarters: std::array::from_fn(quarter) })
+        (length > 0).then(|| Resident { quarters: std::array::from_fn(quarter), peak_bytes })
     }
 }
 
@@ -69,7 +77,7 @@ mod tests {
     fn over_a_long_run(bytes: impl Fn(u64) -> u64) -> Resident {
         let mut gauge = Gauge::default();
         (0..10_000).for_each(|n| gauge.record(bytes(n)));
-        assert!(gauge.peaks.len() <= MOST_SAMPLES);
+        assert!(gauge.stretches.len() <= MOST_SAMPLES);
         gauge.resident().unwrap()
     }
 
@@ -78,6 +86,7 @@ mod tests {
         let leak = over_a_long_run(|n| (50 << 20) + n * 20_000);
         assert!(!leak.is_level());
         assert_eq!(leak.peak_bytes(), (50 << 20) + 9_999 * 20_000);
+        assert!(over_a_long_run(|n| if n == 9_000 { 1 << 30 } else { 1 << 20 }).is_level());
         assert!(over_a_long_run(|n| n.min(3_000) * 100_000 + n % 7 * 1_000_000).is_level());
     }
 }

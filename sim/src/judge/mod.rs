@@ -90,6 +90,13 @@ impl Judge {
         Ok(self.stages.get_mut(&world).expect("it has just been made"))
     }
 
+    fn note_viewers(&mut self, runtime: &Runtime) -> Checked {
+        for world in runtime.worlds() {
+            self.stage(runtime, world.id())?.note_viewers(world);
+        }
+        Ok(())
+    }
+
     /// The engine has removed an actor itself, with all below it.
     pub fn on_removed(&mut self, world: WorldId, actor: ActorHandle) {
         self.checker.on_removed(world, actor);
@@ -108,6 +115,7 @@ impl Judge {
     /// Judges the next change, which the engine asked for at the time `asked`.
     pub fn observe(&mut self, change: &mut Change, asked: Duration, runtime: &Runtime) -> Checked {
         self.told += 1;
+        self.note_viewers(runtime)?;
         self.checker.observe(change)?;
         self.pace.observe(change, asked)?;
         (std::mem::discriminant(change), asked).hash(&mut self.digest);
@@ -173,6 +181,7 @@ impl Judge {
 
     /// Judges how things stand between two frames.
     pub fn check_frame(&mut self, runtime: &Runtime) -> Checked {
+        self.note_viewers(runtime)?;
         for world in runtime.worlds() {
             let (theirs, ours) = (world.actor_count(), self.checker.actor_count(world.id()));
             ensure!(theirs == ours, "the world counts {theirs} actors, and the engine has {ours}");

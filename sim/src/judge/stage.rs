@@ -75,9 +75,14 @@ impl Stage {
         self.upset = true;
     }
 
+    /// A viewer may come and go within a frame, and leave its mark on the levels' ranks.
+    pub(super) fn note_viewers(&mut self, world: &WorldState) {
+        let mut viewers = world.streamer().viewers();
+        self.had_inner_radius |= viewers.any(|(_, viewer)| viewer.inner_radius() > 0.0);
+    }
+
     pub(super) fn on_opened(&mut self, world: &WorldState, trusted: bool) {
         let streamer = world.streamer();
-        self.had_inner_radius |= streamer.viewers().any(|(_, viewer)| viewer.inner_radius() > 0.0);
         for (&id, seen) in self.levels.iter_mut().filter(|(_, seen)| seen.steady) {
             seen.steady = trusted && streamer.target(id) == Target::LoadedVisible;
         }
