@@ -95,9 +95,9 @@ pub fn write_scene(folder: &Path, version: u32) -> Result<()> {
 /// Value noise from 0 to 1, over four scales.
 fn fractal(seed: u32, x: u32, y: u32) -> f32 {
     let layer = |(width, weight): (u32, f32)| {
-        let corner = |right, down| {
+        let corner = |right: u32, down: u32| {
             let cell = [seed, width, x / width + right, y / width + down];
-            let mix = |hash: u32, n| (hash ^ n).wrapping_mul(0x9e37_79b1).rotate_left(15);
+            let mix = |hash: u32, n: u32| (hash ^ n).wrapping_mul(0x9e37_79b1).rotate_left(15);
             cell.into_iter().chain([0]).fold(1, mix) as f32 / u32::MAX as f32
         };
         let [across, along] = [x, y].map(|at| (at % width) as f32 / width as f32);
