@@ -20,11 +20,17 @@ fn confined(desk: &Desk, line: &str) -> Ran {
 }
 
 #[track_caller]
-fn assert_readers_refuse(desk: &Desk, cause: &str) {
-    for command in ["inspect world.pack --verify", "fly world.pack --at 0,0,0", "budget world.pack"]
-    {
+fn assert_level_readers_refuse(desk: &Desk, cause: &str) {
+    for command in ["inspect world.pack", "fly world.pack --at 0,0,0"] {
         confined(desk, command).failed(1, &["world.pack", cause]);
     }
+}
+
+/// With `budget`, which reads the index and the map, but no level.
+#[track_caller]
+fn assert_readers_refuse(desk: &Desk, cause: &str) {
+    assert_level_readers_refuse(desk, cause);
+    confined(desk, "budget world.pack").failed(1, &["world.pack", cause]);
 }
 
 #[track_caller]
@@ -136,7 +142,7 @@ fn a_map_of_over_4_million_levels_is_refused() {
 fn a_level_of_over_4_million_actors_is_refused() {
     let desk = town();
     set_count(&desk, "@level/town/stop0", 4_000_001);
-    assert_readers_refuse(&desk, "4000001 actors in a level is over the limit");
+    assert_level_readers_refuse(&desk, "4000001 actors in a level is over the limit");
 
     desk.write_scene(|scene| {
         let places = add_accessor(scene, 4_000_001);
@@ -164,7 +170,7 @@ fn a_tree_over_10000_deep_is_refused() {
     writer.set_limits(WorldLimits::default().max_depth(10_001));
     writer.add_map(MapDef::new("town").level(level), &mut NoAssets).unwrap();
     writer.finish().unwrap();
-    assert_readers_refuse(&desk, "10001 actors deep in a tree is over the limit");
+    assert_level_readers_refuse(&desk, "10001 actors deep in a tree is over the limit");
 }
 
 /// Each is a header with no pixels, so only a check before decoding can name the size.
