@@ -95,8 +95,12 @@ impl<'a> Models<'a> {
         let (voxel, step) = (VOXEL_ERRORS * error, error / 1024.0);
         shape.weld(step);
         let Use::Land { is_large } = usage else {
+            let whole = shape.with_backs();
+            if whole.faces.len() <= simplify::least_faces(&shape, error) {
+                return Ok(Some(whole));
+            }
             let solid = simplify::solid(&shape, voxel, error);
-            return Ok([shape.with_backs(), solid].into_iter().min_by_key(|it| it.faces.len()));
+            return Ok([whole, solid].into_iter().min_by_key(|it| it.faces.len()));
         };
         // A long rim is likely to meet a neighbour's.
         let needs_rim = || simplify::rim_length(&shape) > 2.0 * shape.size();
@@ -104,8 +108,9 @@ impl<'a> Models<'a> {
         if !(shape.is_sheet() || is_too_large || (is_large && needs_rim())) {
             return Ok(None);
         }
-        if source.is_textured() {
-            shape = source.shape(source::finest_edge(&shape).max(PATCH_ERRORS * error))?;
+        let texels = source.texels()?;
+        if texels > shape.faces.len() as f32 {
+            shape = source.shape(source::finest_edge(&shape, texels).max(PATCH_ERRORS * error))?;
             shape.weld(step);
         }
         Ok(Some(simplify::land(&shape, error)))

@@ -87,7 +87,7 @@ pub(super) fn solid(fine: &Shape, voxel: f32, error: f32) -> Shape {
 
 /// A long thing may keep faces that the error alone would not ask for. They are few for its size,
 /// and without them a road or a wall dwindles to slivers.
-fn least_faces(shape: &Shape, error: f32) -> usize {
+pub(super) fn least_faces(shape: &Shape, error: f32) -> usize {
     (3.0 * (shape.size() / error - 10.0).min(MOST_VOXELS)) as usize
 }
 

@@ -53,8 +53,28 @@ impl Source {
         self.textures.iter().find(|(known, _)| known == name).map(|(_, bytes)| &bytes[..])
     }
 
-    pub fn is_textured(&self) -> bool {
-        !self.textures.is_empty()
+    /// Each mesh of triangles, with its material.
+    fn surfaces(&self) -> Result<Vec<(Mesh<'_>, Surface<'_>)>> {
+        let mut surfaces = Vec::new();
+        for (mesh, material) in &self.parts {
+            let mesh = Mesh::parse(mesh).map_err(CookError::archive)?;
+            if mesh.topology() == Topology::Triangles {
+                let texture = |name: &str| Texture::parse(self.texture(name)?).ok();
+                surfaces.push((mesh, Surface::new(&mesh, parse(material)?, texture)));
+            }
+        }
+        Ok(surfaces)
+    }
+
+    /// The texels that all its faces cover.
+    pub fn texels(&self) -> Result<f32> {
+        let mut texels = 0.0;
+        for (mesh, surface) in self.surfaces()?.iter().filter(|(_, surface)| !surface.is_plain()) {
+            let elements: Vec<u32> = mesh.elements().collect();
+            let faces = elements.as_chunks().0.iter();
+            texels += faces.map(|&face| surface.texels(&Patch::whole(face))).sum::<f32>();
+        }
+        Ok(texels)
     }
 
     pub fn lacks_texels(&self) -> bool {
@@ -65,13 +85,7 @@ impl Source {
     /// has only one colour, and one large face may carry a whole picture.
     pub fn shape(&self, longest: f32) -> Result<Shape> {
         let mut shape = Shape::default();
-        for (mesh, material) in &self.parts {
-            let mesh = Mesh::parse(mesh).map_err(CookError::archive)?;
-            if mesh.topology() != Topology::Triangles {
-                continue;
-            }
-            let texture = |name: &str| Texture::parse(self.texture(name)?).ok();
-            let surface = Surface::new(&mesh, parse(material)?, texture);
+        for (mesh, surface) in self.surfaces()? {
             let plain = surface.is_plain().then(|| surface.color(&Patch::whole([0; 3])));
             let base = shape.points.len() as u32;
             shape.points.extend(mesh.positions());
@@ -102,13 +116,14 @@ fn squared_edges([a, b, c]: [Vec3; 3]) -> Vec3 {
     Vec3::new(a.distance_squared(b), b.distance_squared(c), c.distance_squared(a))
 }
 
-/// The shortest that edges can be made without the faces becoming too many.
-pub(super) fn finest_edge(shape: &Shape) -> f32 {
+/// The shortest that edges can be made without the faces becoming too many, or more than the
+/// `texels` that they cover. With a palette as its texture, a model has few or none.
+pub(super) fn finest_edge(shape: &Shape, texels: f32) -> f32 {
     let squares =
         (0..shape.faces.len()).map(|face| squared_edges(shape.corners(face)).max_element());
     // Nor may an edge be too short for its middle to differ from its ends.
     let (min, max) = shape.bounds();
-    (2.0 * squares.sum::<f32>() / MOST_PATCHES)
+    (2.0 * squares.sum::<f32>() / texels.min(MOST_PATCHES))
         .sqrt()
         .max(min.abs().max(max.abs()).max_element() * 1e-4)
 }

@@ -70,6 +70,11 @@ impl<'a> Surface<'a> {
         self.material.double_sided
     }
 
+    /// The most texels of any of its textures that a patch covers.
+    pub fn texels(&self, patch: &Patch) -> f32 {
+        self.base.iter().chain(&self.glow).map(|image| image.locate(patch).1).fold(0.0, f32::max)
+    }
+
     /// `None` if it can hardly be seen.
     pub fn color(&self, patch: &Patch) -> Option<Color> {
         let material = &self.material;
@@ -93,19 +98,24 @@ struct Image<'a> {
 }
 
 impl Image<'_> {
+    /// A patch's corners on the texture, and the texels between them.
+    fn locate(&self, patch: &Patch) -> ([Vec2; 3], f32) {
+        let uvs = patch.values(self.uvs, Vec4::ZERO);
+        let [a, b, c] = uvs.map(|uv| self.matrix.transform_point2(Vec2::new(uv.x, uv.y)));
+        let all = self.texture.map_or(0.0, |it| it.width() as f32 * it.height() as f32);
+        ([a, b, c], all * (b - a).perp_dot(c - a).abs() / 2.0)
+    }
+
     /// Linear RGBA, from the mip in which the patch covers about as many texels as are read.
     fn mean(&self, patch: &Patch) -> Vec4 {
         let Some(texture) = &self.texture else { return UNKNOWN };
-        let uvs = patch.values(self.uvs, Vec4::ZERO);
-        let [a, b, c] = uvs.map(|uv| self.matrix.transform_point2(Vec2::new(uv.x, uv.y)));
-        let share = (b - a).perp_dot(c - a).abs() / 2.0;
-        let texels = share * texture.width() as f32 * texture.height() as f32;
+        let (corners, texels) = self.locate(patch);
         let level = ((texels / SAMPLES as f32) as u32).max(1).ilog2() as usize / 2;
         let Some(mip) = texture.mips().nth(level.min(texture.mips().len() - 1)) else {
             return UNKNOWN;
         };
         let [across, down] = self.usage.sampler.wrap;
-        let sum: Vec4 = spread([a, b, c].map(|uv| uv.extend(0.0)), SAMPLES)
+        let sum: Vec4 = spread(corners.map(|uv| uv.extend(0.0)), SAMPLES)
             .map(|uv| {
                 let (x, y) =
                     (wrapped(uv.x, mip.width(), across), wrapped(uv.y, mip.height(), down));
