@@ -7,7 +7,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use farfield::game::{ContextId, ContextKind, Engine, Error, Event, Frame, Game, Output, PlayerId};
+use farfield::game::{
+    ContextId, ContextKind, Engine, Error, Event, Frame, Game, Login, Output, PlayerId, Url,
+};
 use farfield::loader::BoxError;
 use farfield::{Change, ValueRef};
 use farfield_cook::Cooker;
@@ -31,7 +33,7 @@ fn play() -> Result<Vec<String>, BoxError> {
     let ann = server.join("Ann")?;
     server.join("Bob")?;
     let cy = server.join("Cy")?;
-    server.join("Sam?SpectatorOnly")?;
+    server.join_with("Sam", "?SpectatorOnly".parse()?)?;
     server.join("Dee")?;
     server.join("Eve")?;
     server.run()?;
@@ -67,9 +69,13 @@ impl Server {
         self.engine.game(self.context).expect("the context is never removed")
     }
 
-    fn join(&mut self, who: &str) -> Result<PlayerId, Error> {
-        let player = self.game().login(&format!("?Name={who}"))?;
-        self.host.names.insert(player, who.trim_end_matches("?SpectatorOnly").into());
+    fn join(&mut self, name: &str) -> Result<PlayerId, Error> {
+        self.join_with(name, Url::default())
+    }
+
+    fn join_with(&mut self, name: &str, options: Url) -> Result<PlayerId, Error> {
+        let player = self.game().login_with(Login::new(options.with_option("Name", name)?))?;
+        self.host.names.insert(player, name.into());
         Ok(player)
     }
 
