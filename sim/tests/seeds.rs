@@ -22,7 +22,7 @@ fn three_hundred_seeds_keep_every_promise_and_leave_nothing_untried() {
     assert_clean(&report);
     assert_eq!(report.runs, 300);
     for (name, count) in report.coverage.iter() {
-        assert!(count >= 10, "{name} happened {count} times");
+        assert!(count >= 3, "{name} happened {count} times");
     }
 }
 

@@ -130,10 +130,9 @@ impl<'a> StressSummary<'a> {
         Err(Failure::new(message))
     }
 
-    /// The counts of one group, each with its name.
-    fn group(&self, prefix: &str) -> String {
+    fn faults_by_kind(&self) -> String {
         let counts = self.report.coverage.iter().filter_map(|(name, times)| {
-            Some(format!("{} {}", count(times), name.strip_prefix(prefix)?.replace('_', " ")))
+            Some(format!("{} {}", count(times), name.strip_prefix("faults.")?))
         });
         counts.collect::<Vec<_>>().join(", ")
     }
@@ -180,18 +179,41 @@ impl fmt::Display for StressSummary<'_> {
         let (levels, actors, bytes) =
             (counted(levels, "level"), counted(actors, "actor"), size(bytes));
         row(f, "throughput", format_args!("{levels}, {actors} and {bytes} a second"))?;
-        row(f, "streaming", self.group("streaming."))?;
+        let of = |name| self.report.coverage.get(name).unwrap_or(0);
+        let (swaps, displaced) =
+            (counted(of("streaming.swaps"), "swap"), count(of("streaming.displacements")));
+        let turned = count(of("streaming.reversals"));
+        row(
+            f,
+            "levels",
+            format_args!(
+                "{} loaded, {displaced} displaced, {turned} turned back; {swaps} of detail",
+                count(self.levels_loaded)
+            ),
+        )?;
         match (self.faults, self.seeds) {
-            (0, None) => row(f, "faults", "none; --faults injects them")?,
-            (all, _) => {
-                row(f, "faults", format_args!("{}: {}", count(all), self.group("faults.")))?
+            (0, None) => row(f, "faults", "none struck; --faults injects them")?,
+            (all, _) if self.violations > 0 => {
+                row(f, "faults", format_args!("{}: {}", count(all), self.faults_by_kind()))?
             }
+            (all, _) => row(
+                f,
+                "faults",
+                format_args!("{} survived: {}", count(all), self.faults_by_kind()),
+            )?,
         }
         row(f, "memory", format_args!("{} at the peak, under the cap", size(self.peak_bytes)))?;
         if let Some(resident) = &self.resident {
             let trend = if resident.level { "level" } else { "RISING" };
             let quarters = resident.quarters.map(size).join(", ");
-            row(f, "process", format_args!("{trend}: {quarters} by quarter of the run"))?;
+            row(
+                f,
+                "process",
+                format_args!(
+                    "{} at the peak; {trend}: {quarters} by quarter",
+                    size(resident.peak_bytes)
+                ),
+            )?;
         }
         self.digest.iter().try_for_each(|digest| row(f, "digest", digest))
     }

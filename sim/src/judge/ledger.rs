@@ -95,6 +95,9 @@ impl Ledger {
         if self.grace_bytes > 0
             && memory.total_bytes <= memory.cap_bytes
             && stats.jobs_outstanding == 0
+// Reads that began under the old cap and were cancelled are still to be counted as spare.
+&& runtime.loader().ledger().in_flight_bytes() == 0
+&& runtime.loader().counters().open_requests() == 0
             && runtime.worlds().all(|world| !world.readiness(Area::All).is_pending())
         {
             self.end_grace();
