@@ -46,8 +46,7 @@ mod world_toml;
 pub use cooker::Cooker;
 pub use error::{CookError, CookErrorKind};
 pub use limits::CookLimits;
-#[allow(unused_imports)]
-pub use options::*;
+pub use options::TextureCompression;
 pub use previous::Vanished;
 pub use progress::{Progress, Stage};
 pub use report::CookReport;

@@ -1,13 +1,13 @@
 //! The options of each part of the cooker, with the methods of [`Cooker`](crate::Cooker) that set
 //! them.
-#![allow(unused_imports)]
 
 mod detail;
 mod scene;
 mod textures;
 mod tiles;
 
-pub use detail::*;
-pub use scene::*;
-pub use textures::*;
-pub use tiles::*;
+pub(crate) use detail::DetailOptions;
+pub(crate) use scene::SceneOptions;
+pub use textures::TextureCompression;
+pub(crate) use textures::TextureOptions;
+pub(crate) use tiles::TileOptions;
