@@ -64,7 +64,13 @@ impl Rig {
         let mut quiet = 0;
         for _ in 0..self.most_changes() / 10 {
             let told = self.judge.told;
+            // On a small budget, a frame with no change may only be one that did not get far.
+            let budget = self.budget;
+            if quiet > 0 {
+                self.budget = Duration::from_secs(1);
+            }
             self.frame(subject, AGE)?;
+            self.budget = budget;
             let stirred = !is_still(self, subject);
             self.run_until(subject, "comes to rest", is_still)?;
             let has_garbage = subject.runtime().stats().memory.garbage_bytes > 0;
