@@ -86,7 +86,8 @@ pub trait GameMode: Any + Send + Sync {
         Ok(())
     }
 
-    /// The player is about to leave, and is still there.
+    /// The player is about to leave, and is still there. It is also called for each player as the
+    /// world ends, and then a travel or a login that it asks for comes to nothing.
     fn logout(&mut self, game: &mut Game<'_>, player: PlayerId) -> HookResult {
         Ok(())
     }

@@ -18,7 +18,7 @@ fn actor_id(role: Role, class: &str, owner: Option<PlayerId>) -> ActorId {
 }
 
 /// It is the same in each life, and whatever the class.
-pub(super) fn pawn_id(owner: PlayerId) -> ActorId {
+pub(crate) fn pawn_id(owner: PlayerId) -> ActorId {
     actor_id(Role::Pawn, "", Some(owner))
 }
 

@@ -15,6 +15,7 @@ use farfield_world::{
     Area, Change, LevelId, LevelState, Notice, Promise, Restored, Save, ViewerId, WorldState,
 };
 
+pub(crate) use self::cast::pawn_id;
 pub(crate) use self::login::Absentee;
 pub(crate) use self::pawns::Restart;
 pub use self::scripts::{Script, script_actor};
@@ -101,7 +102,9 @@ impl Game<'_> {
             return;
         }
         self.context.play.round.get_or_insert(PlayerId::from_bits(0));
-        self.follow_pawns();
+        let restoring =
+            self.world().level_state(WorldState::PERSISTENT) != LevelState::LoadedVisible;
+        self.follow_pawns(restoring);
         self.give_up_failed_reset();
         self.start_match_if_ready();
         if self.play.settling && self.is_streaming_ready() {
@@ -153,6 +156,7 @@ impl Game<'_> {
 
     /// Ends the scripts, the players' stay and the mode. Returns who may log in again.
     pub(crate) fn end_play(&mut self) -> Vec<(PlayerId, crate::Login)> {
+        let earlier = self.requests.len();
         self.end_scripts();
         let people = self.players().filter(|player| !player.login.is_bot());
         let mut people: Vec<_> = people.map(|player| (player.id, player.login.clone())).collect();
@@ -162,6 +166,15 @@ impl Game<'_> {
         }
         self.context.play.absentees.clear();
         self.end_mode();
+        // A bot that was to stand in for one who has left, say, was meant for this world.
+        for request in self.context.requests.split_off(earlier) {
+            match request {
+                Request::Login(id, _) => {
+                    self.emit(Event::LoginRefused(id, "the world has ended".into()));
+                }
+                other => self.context.requests.push_back(other),
+            }
+        }
         people
     }
 

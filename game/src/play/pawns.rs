@@ -207,8 +207,9 @@ impl Game<'_> {
         self.discard(pawn_id(id));
     }
 
-    /// Moves each viewer to its pawn, and finds the pawns that have gone.
-    pub(super) fn follow_pawns(&mut self) {
+    /// Moves each viewer to its pawn, and finds the pawns that have gone. One that a restore
+    /// has taken was not destroyed, so the mode is not told of it.
+    pub(super) fn follow_pawns(&mut self, restoring: bool) {
         let Ok(world) = self.shared.runtime.world_mut(self.context.world) else { return };
         let mut lost = Vec::new();
         for player in self.context.play.players.values() {
@@ -221,7 +222,9 @@ impl Game<'_> {
         }
         for id in lost {
             self.release_pawn(id);
-            self.tell_mode("pawn_lost", |mode, game| mode.pawn_lost(game, id));
+            if !restoring {
+                self.tell_mode("pawn_lost", |mode, game| mode.pawn_lost(game, id));
+            }
         }
     }
 }

@@ -30,7 +30,7 @@ impl Game<'_> {
     /// The persistent level is visible once more, so any actor may have been replaced.
     pub(super) fn on_restored(&mut self) {
         self.give_up_failed_reset();
-        self.follow_pawns();
+        self.follow_pawns(true);
         let owners = self.player_ids().into_iter().map(Some);
         [None].into_iter().chain(owners).for_each(|owner| self.spawn_managers(owner));
         let mut why = Restart::Resumed;

@@ -8,7 +8,7 @@ use farfield_world::{
 
 use super::Plan;
 use super::journey::NewMode;
-use crate::play::Play;
+use crate::play::{Play, pawn_id};
 use crate::requests::Request;
 use crate::{ContextKind, Error, Event, Game, GameState, MatchState, Phase, PlayerStatus};
 
@@ -51,6 +51,9 @@ impl Game<'_> {
                 self.context.parked.splice(..0, people.into_iter().filter(|_| mode.is_some()));
             }
         }
+        if plan.save.is_some() {
+            self.defer_to_save(world, &mut luggage);
+        }
         self.change_world(world, luggage);
 
         let named = plan.url.clone().with_map(self.world().map_name());
@@ -69,6 +72,15 @@ impl Game<'_> {
         };
         if let Some(mode) = mode {
             self.install(mode);
+        }
+    }
+
+    /// What the destination has from its save stays as it was saved, and a pawn where it stood.
+    fn defer_to_save(&mut self, world: WorldId, luggage: &mut Vec<ActorTree>) {
+        let Ok(world) = self.shared.runtime.world(world) else { return };
+        luggage.retain(|tree| world.world_transform(tree.root()).is_none());
+        for player in self.context.play.players.values_mut() {
+            player.start = world.world_transform(pawn_id(player.id));
         }
     }
 
@@ -95,7 +107,9 @@ impl Game<'_> {
     }
 
     fn change_world(&mut self, world: WorldId, luggage: Vec<ActorTree>) {
-        // What was asked of one map means nothing in the next.
+        // What was asked of one map means nothing in the next. A travel can only have been asked
+        // for by the hooks that have just ended this one.
+        self.context.pending = None;
         if self.phase() != Phase::Empty {
             let lasts = |it: &Request| matches!(it, Request::Login(..) | Request::Logout(_));
             self.context.requests.retain(lasts);

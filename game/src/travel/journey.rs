@@ -77,9 +77,6 @@ impl Game<'_> {
     /// Starts the travel that has been asked for, if there is one.
     pub(crate) fn start_travel(&mut self) {
         let Some(plan) = self.context.pending.take() else { return };
-        if self.journey.as_ref().is_some_and(|journey| plan.is_repeat_of(&journey.plan)) {
-            return;
-        }
         if let Some(url) = self.abandon_journey() {
             self.emit(Event::TravelReplaced(url));
         }
@@ -87,8 +84,9 @@ impl Game<'_> {
             self.context.last_remote_url = Some(plan.url.clone());
         }
         if plan.is_remote() {
-            self.emit(Event::Connect(plan.url));
-            return self.stay();
+            self.emit(Event::Connect(plan.url.clone()));
+            // Whoever is on the way keeps their state, in case no connection comes of it.
+            return self.stay(&Plan { seamless: true, ..plan });
         }
         let read = |name: Option<&str>| Leg::Reading(self.runtime().load_map(name).into());
         let destination = read(Some(plan.url.map()).filter(|name| !name.is_empty()));
@@ -109,15 +107,21 @@ impl Game<'_> {
         Some(journey.plan.url)
     }
 
-    fn stay(&mut self) {
-        if self.phase() != Phase::InTransition {
+    /// After a travel that opened no map: plays on, or goes back if there is nothing to play here.
+    fn stay(&mut self, plan: &Plan) {
+        let in_transition = self.phase() == Phase::InTransition;
+        if !in_transition {
             self.resume_match();
+        }
+        if in_transition || self.play.stranded {
+            self.retreat_from(plan);
         }
     }
 
     /// Takes the journey's next step, if it can. Returns whether it did.
     pub(crate) fn advance_journey(&mut self) -> bool {
-        if self.journey.is_none() {
+        // One that is about to be replaced must not arrive.
+        if self.journey.is_none() || self.pending.is_some() {
             return false;
         }
         match self.next_leg() {
@@ -132,10 +136,7 @@ impl Game<'_> {
                 let plan = self.journey_mut().plan.clone();
                 self.abandon_journey();
                 self.emit(Event::TravelFailed(plan.url.clone(), error));
-                self.stay();
-                if self.phase() == Phase::InTransition {
-                    self.retreat_from(&plan);
-                }
+                self.stay(&plan);
             }
         }
         true

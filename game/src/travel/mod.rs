@@ -3,6 +3,8 @@
 mod crossing;
 mod journey;
 
+use std::sync::Arc;
+
 use farfield_world::Save;
 
 pub(crate) use self::journey::Journey;
@@ -22,7 +24,8 @@ pub(crate) struct Plan {
     pub(crate) url: Url,
     seamless: bool,
     client: bool,
-    save: Option<Save>,
+    /// Shared, so that a repeat is known by it.
+    save: Option<Arc<Save>>,
     /// It is the way back from a destination that failed, and there is none from it.
     retreat: bool,
 }
@@ -34,8 +37,7 @@ impl Plan {
 
     fn is_repeat_of(&self, other: &Self) -> bool {
         (&self.url, self.seamless, self.client) == (&other.url, other.seamless, other.client)
-            && self.save.is_none()
-            && other.save.is_none()
+            && self.save.as_ref().map(Arc::as_ptr) == other.save.as_ref().map(Arc::as_ptr)
     }
 }
 
@@ -69,9 +71,10 @@ impl Travel {
         self
     }
 
-    /// Restores a save before play begins. One of another map fails the travel.
+    /// Restores a save before play begins. One of another map fails the travel. Only a clone of the
+    /// result counts as the same travel again.
     pub fn with_save(mut self, save: Save) -> Self {
-        self.plan.save = Some(save);
+        self.plan.save = Some(Arc::new(save));
         self
     }
 }
@@ -94,7 +97,7 @@ impl Game<'_> {
         if let Some(mode) = plan.url.option("game").filter(|_| self.gets_mode(&plan)) {
             self.shared.registry.check_mode(mode)?;
         }
-        self.context.pending = Some(plan);
+        self.record(plan);
         Ok(())
     }
 
@@ -105,8 +108,14 @@ impl Game<'_> {
         let plan = self.play.plan.as_ref().filter(|_| self.has_authority());
         let plan = plan.ok_or_else(|| Error::invalid("there is no game to restart"))?;
         let save = plan.save.clone().filter(|_| self.kind == ContextKind::PlayInEditor);
-        self.context.pending = Some(Plan { url: plan.url.clone(), save, ..Plan::default() });
+        self.record(Plan { url: plan.url.clone(), save, ..Plan::default() });
         Ok(())
+    }
+
+    /// A repeat is not kept, or it would set out again if the first arrived within this frame.
+    fn record(&mut self, plan: Plan) {
+        let repeats = self.journey.as_ref().is_some_and(|it| plan.is_repeat_of(it.plan()));
+        self.context.pending = (!repeats).then_some(plan);
     }
 
     fn gets_mode(&self, plan: &Plan) -> bool {

@@ -1,6 +1,7 @@
 //! The game layer on the real loader and worlds, in virtual time.
 
 mod contexts;
+mod crossings;
 mod frames;
 mod login;
 mod matches;
