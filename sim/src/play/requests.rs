@@ -166,7 +166,11 @@ impl Player {
         }
         for &(level, target) in &self.requests {
             let kept = world.streamer().requested(level);
-            ensure!(kept == Some(target), "the request for {level:?} has become {kept:?}");
+            let removed = world.streamer().target(level) == Target::UnloadedAndRemoved;
+            ensure!(
+                kept == Some(target) || removed,
+                "the request for {level:?} has become {kept:?}"
+            );
         }
         for (hold, name) in &self.holds {
             let loads = rig.catalog.asset(name).is_some_and(|entry| rig.judge.loads(entry.kind()));

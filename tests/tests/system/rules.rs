@@ -150,3 +150,28 @@ fn a_data_layer_caps_its_levels() {
     let error = rig.world.set_layer("dusk", LayerState::Active).unwrap_err();
     assert!(error.to_string().contains("[\"day\", \"night\"]"), "{error}");
 }
+
+#[test]
+fn a_level_returns_if_its_layer_is_switched_off_and_on_within_one_frame() {
+    use farfield::{Change, LevelState};
+
+    let blueprint = Blueprint::new()
+        .map(|map| map.layer("night", LayerState::Active))
+        .level(tile("lamps", 0.0).layer("night"));
+    let mut rig = Rig::new(blueprint.build());
+    let mut switches = vec![
+        (LevelState::LoadedNotVisible, LayerState::Active),
+        (LevelState::MakingVisible, LayerState::Unloaded),
+    ];
+    rig.engine.hook = Some(Box::new(move |change, frame, _| {
+        if let Change::Level(level) = change
+            && level.name() == "lamps"
+            && let Some((_, layer)) = switches.pop_if(|(state, _)| *state == level.state())
+        {
+            frame.world_mut(level.world()).unwrap().set_layer("night", layer).unwrap();
+        }
+    }));
+    rig.viewer(0.0);
+    rig.settle();
+    assert_eq!(rig.visible(), ["lamps"]);
+}

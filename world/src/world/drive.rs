@@ -6,7 +6,7 @@ use farfield_streaming::{LevelId, Target};
 
 use super::detail::Detail;
 use super::states::{Content, Spawned, next_state};
-use super::{LevelState, Outcome, WorldState};
+use super::{LevelState, Outcome, Phase, WorldState};
 use crate::change::{Change, LevelChange};
 use crate::residency::Residency;
 use crate::runtime::Stats;
@@ -56,7 +56,10 @@ impl WorldState {
         }
         self.check_request(id);
 
-        let idle = decision.asked <= Target::Unloaded && self.is_quiet(id, decision.detail);
+        // A layer holds a level back before a tick lowers its target, and may let go again first.
+        let held_back = self.phase == Phase::Open && self.streamer.target(id) > Target::Unloaded;
+        let idle =
+            decision.asked <= Target::Unloaded && !held_back && self.is_quiet(id, decision.detail);
         match state {
             LevelState::Unloaded if idle => self.levels.remove(id),
             // A level of the map keeps its record, which is what remembers that it was removed.

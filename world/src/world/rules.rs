@@ -144,6 +144,8 @@ impl WorldState {
         if self.streamer.layer(layer) != state {
             self.rules_mut().set_layer(layer, state);
             self.wake_detail();
+            // If it is switched back before the next tick, no target changes to wake them.
+            self.levels.touch_all();
             self.bodies.on_ground_changed(None);
         }
         Ok(())
