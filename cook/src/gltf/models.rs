@@ -8,7 +8,7 @@ use farfield_streaming::Aabb;
 use rustc_hash::FxHashMap;
 
 use super::Import;
-use super::json::{Document, Int};
+use super::json::{Document, Int, Material};
 use super::primitives::Cooked;
 use crate::error::{CookError, Result};
 use crate::scene::{Fingerprint, Look};
@@ -50,6 +50,13 @@ fn names(document: &Document) -> Vec<Option<&str>> {
     document.meshes.iter().zip(borrowed).map(|(mesh, node)| given(&mesh.name).or(node)).collect()
 }
 
+/// Not by its package's name, which changes with the file's name and with how textures are stored.
+fn with_material(fingerprint: Fingerprint, material: Option<&Material>) -> Fingerprint {
+    let name = material.and_then(|it| it.name.as_deref()).unwrap_or_default();
+    let color = material.map(|it| it.pbr_metallic_roughness.base_color_factor.unwrap_or([1.0; 4]));
+    fingerprint.text(&composed(name)).measures(color.into_iter().flatten().map(f64::from))
+}
+
 impl Import<'_, '_> {
     /// The look of each glTF mesh that draws something.
     pub(super) fn models(
@@ -69,13 +76,15 @@ impl Import<'_, '_> {
             let mut fingerprint = Fingerprint::default().text(&own_name);
             let (mut rows, mut dependencies) = (Vec::new(), Vec::new());
             for (Cooked { number, facts, .. }, mesh) in parts {
-                let material = all[index.0].primitives[*number].material.map(|it| &materials[&it]);
+                let source = all[index.0].primitives[*number].material;
+                let material = source.map(|it| &materials[&it]);
                 let material_name = material.map(|material| material.name.as_str());
                 rows.push(farfield_content::Part::new(&mesh.name, material_name, facts.triangles));
                 dependencies.extend([mesh].into_iter().chain(material).cloned());
                 let corners = facts.bounds.as_flattened().iter().map(|&value| f64::from(value));
                 fingerprint = fingerprint.measures(corners).number(facts.triangles.into());
-                fingerprint = fingerprint.text(material_name.unwrap_or_default());
+                fingerprint =
+                    with_material(fingerprint, source.map(|it| &document.materials[it.0]));
             }
             let blob = self.job.store.put(&Model::write(&rows).map_err(CookError::invalid)?)?;
             drafts.push(Draft { folder: self.folder("models"), name, blob, dependencies });

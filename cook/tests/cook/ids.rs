@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use farfield_cook::Cooker;
+use farfield_cook::{Cooker, TextureCompression};
 use farfield_world::ActorId;
 use serde_json::{Value, json};
 
@@ -164,4 +164,22 @@ fn fingerprinted_ids_never_change() {
 fn the_form_of_an_accent_changes_no_id() {
     let ids = |name| Gltf::of(json!([at(Some(name), 0.0)])).cook().ids();
     assert_eq!(ids("caf\u{e9}"), ids("cafe\u{301}"));
+}
+
+#[test]
+fn stacked_namesakes_keep_their_ids_whatever_their_packages_are_called() {
+    let mut gltf = Gltf::textured(&["moss.png", "bark.png"]);
+    gltf.json["nodes"] = json!([{"mesh": 0}, {"mesh": 1}]);
+    gltf.json["materials"][1]["name"] = "bark".into();
+    let moss = gltf.view(&png(64, &[[9, 99, 9, 255]; 64 * 64]));
+    gltf.json["images"][0] = json!({"bufferView": moss});
+    let ids = |name, compression| {
+        let project = Project::with(Cooker::new().texture_compression(compression));
+        project.write("bark.png", png(1, &[[99, 50, 9, 255]]));
+        project.cook_file(&project.write(name, gltf.glb())).unwrap().ids()
+    };
+    let first = ids("wood.glb", TextureCompression::None);
+    assert_eq!(first.len(), 2);
+    assert_eq!(ids("wood.glb", TextureCompression::Bc1), first);
+    assert_eq!(ids("wood, final.glb", TextureCompression::None), first);
 }
