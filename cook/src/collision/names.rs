@@ -1,5 +1,6 @@
 //! Collision that is marked in a node's name, as Godot and Unreal have it.
 
+use farfield_content::RIG_TARGET_PROPERTY;
 use farfield_world::Transform;
 use rustc_hash::FxHashMap;
 
@@ -46,26 +47,32 @@ pub(super) fn adopt(nodes: &mut Vec<Node>) {
     if !nodes.iter().any(|node| prefixed(node).is_some()) {
         return;
     }
-    let mut owners = FxHashMap::<_, Option<usize>>::default();
+    let mut owners = FxHashMap::<_, Option<(usize, Transform)>>::default();
     let mut is_leaf = vec![true; nodes.len()];
     for (index, node) in nodes.iter().enumerate() {
         node.parent().into_iter().for_each(|parent| is_leaf[parent] = false);
         if node.is_named && prefixed(node).is_none() {
-            owners
-                .entry((node.parent, &*node.name))
-                .and_modify(|it| *it = None)
-                .or_insert(Some(index));
+            // The top that a rig is given comes between a node and its siblings.
+            let is_added = |top: &&Node| top.traits().rig && top.name.is_empty();
+            let top = node.parent().map(|parent| &nodes[parent]).filter(is_added);
+            let outside = top.map(|top| (top.parent, top.local * node.local));
+            for (parent, place) in [(node.parent, node.local)].into_iter().chain(outside) {
+                let owner = owners.entry((parent, &*node.name));
+                owner.and_modify(|it| *it = None).or_insert(Some((index, place)));
+            }
         }
     }
     let adoption = |(node, is_leaf): (&Node, bool)| -> Option<(usize, Transform)> {
-        let (_, rest) = prefixed(node).filter(|_| is_leaf)?;
+        // A clip moves its targets relative to the parents that they have now.
+        let is_target = || node.traits().properties.contains_key(RIG_TARGET_PROPERTY);
+        let (_, rest) = prefixed(node).filter(|_| is_leaf && !is_target())?;
         let (stem, copy) = rest.split_at(unnumbered(rest).len());
         let numbered = stem.rsplit_once('_').filter(|(_, count)| count.parse::<u32>().is_ok());
         let bare = numbered.map_or(stem, |(bare, _)| bare);
         let names = [rest, &format!("{bare}{copy}"), stem, bare];
-        let owner =
+        let (owner, place) =
             names.into_iter().find_map(|name| owners.get(&(node.parent, name)).copied())??;
-        Some((owner, nodes[owner].local.inverse()? * node.local))
+        Some((owner, place.inverse()? * node.local))
     };
     let adoptions: Vec<_> = nodes.iter().zip(is_leaf).map(adoption).collect();
 

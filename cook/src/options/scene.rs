@@ -39,12 +39,16 @@ impl Cooker {
 
 impl SceneOptions {
     pub fn check(&self) -> Result<()> {
-        let scale = self.scale.unwrap_or(1.0);
+        let scale = self.scale();
         ensure!(scale.is_finite() && scale > 0.0, "the scale must be above 0, not {scale}");
         Ok(())
     }
 
+    pub fn scale(&self) -> f64 {
+        self.scale.unwrap_or(1.0)
+    }
+
     pub fn to_metres(&self) -> Transform {
-        Transform::from_trs([0.0; 3], [0.0; 4], [self.scale.unwrap_or(1.0); 3])
+        Transform::from_trs([0.0; 3], [0.0; 4], [self.scale(); 3])
     }
 }

@@ -10,7 +10,7 @@ use crate::gltf::json::Int;
 use crate::scene::{Node, span};
 
 /// The parts that one animation moves are one object if, with what lies between them, they are no
-/// larger than this. An exporter may also put every door of a town in one animation.
+/// larger than this, in metres. An exporter may also put every door of a town in one animation.
 const OBJECT_SIZE: f64 = 32.0;
 
 /// Sets of siblings. Each node stands for its whole branch.
@@ -84,11 +84,12 @@ impl Groups {
         }
     }
 
-    pub fn join_if_one_object(&mut self, members: Vec<usize>) {
+    /// `scale` is the metres in a unit.
+    pub fn join_if_one_object(&mut self, members: Vec<usize>, scale: f64) {
         let branches = self.branches(members);
         let extents = branches.iter().map(|&branch| self.extents[branch]);
         let whole = extents.reduce(|a, b| Some(a?.union(b?))).flatten();
-        if whole.is_some_and(|whole| span(&whole) <= OBJECT_SIZE) {
+        if whole.is_some_and(|whole| span(&whole) * scale <= OBJECT_SIZE) {
             self.join(branches);
         }
     }

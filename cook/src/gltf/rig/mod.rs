@@ -121,7 +121,8 @@ impl Import<'_, '_> {
             groups.join(vec![channel.place]);
         }
         for animation in &animations {
-            groups.join_if_one_object(animation.channels.iter().map(|it| it.place).collect());
+            let members = animation.channels.iter().map(|it| it.place).collect();
+            groups.join_if_one_object(members, self.job.options.scene.scale());
         }
 
         self.pose(&mut tree, &skins, &is_moved)?;

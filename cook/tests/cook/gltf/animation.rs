@@ -66,14 +66,14 @@ fn a_clip_moves_a_node_as_the_file_does_once_it_is_cut_loose_from_its_group() {
     assert_ne!(cooked.actor("house").level, lift.level);
 }
 
-fn mills(apart: f64) -> Cooked {
+fn mills(apart: f64, scale: f64) -> Cooked {
     let mut gltf = Gltf::of(json!([
         {"name": "east", "children": [2], "mesh": 0}, {"name": "west", "children": [3], "mesh": 0, "translation": [apart, 0, 0]},
         {"name": "sails", "mesh": 0}, {"name": "sails", "mesh": 0},
     ]));
     let turn = [0.0, 0.0, 0.0, 2.0, 0.0, 0.0, 1.0, 0.0];
     animate(&mut gltf, "turn", &[(2, "rotation"), (3, "rotation")], &[0.0, 1.0], &turn);
-    gltf.cook()
+    Project::with(farfield_cook::Cooker::new().scale(scale)).cook(&gltf).unwrap()
 }
 
 #[test]
@@ -82,8 +82,9 @@ fn one_animation_is_one_rig_for_an_object_and_is_cut_for_things_far_apart() {
         let tops = cooked.actors.iter().filter(|it| it.properties.contains_key(RIG_PROPERTY));
         Vec::from_iter(tops.map(|it| (it.level.clone(), assets(cooked, it.id, CLIP_KIND))))
     };
-    assert_eq!(tops(&mills(3.0)).len(), 1);
-    let far = tops(&mills(3000.0));
+    assert_eq!(tops(&mills(3.0, 1.0)).len(), 1);
+    assert_eq!(tops(&mills(300.0, 0.01)).len(), 1);
+    let far = tops(&mills(3000.0, 1.0));
     assert!(far.len() == 2 && far[0].0 != far[1].0);
     assert!(
         far.iter().all(|(_, clips)| *clips == ["clips/scene/turn"]),
@@ -220,4 +221,21 @@ fn a_faulty_animation_or_morph_target_is_refused() {
         spoil(&mut gltf.json);
         refused(Project::new().cook(&gltf), words);
     }
+}
+
+#[test]
+fn an_unreal_collider_follows_an_animated_door_unless_it_is_animated_itself() {
+    let cook = |paths: &[(usize, &str)]| {
+        let mut gltf = Gltf::of(json!([
+            {"name": "door", "mesh": 0, "translation": [10, 0, 0]},
+            {"name": "UCX_door_01", "mesh": 0, "translation": [11, 0, 0]},
+        ]));
+        animate(&mut gltf, "open", paths, &[0.0], &[0.0, 1.0, 0.0, 0.0]);
+        gltf.cook()
+    };
+    let cooked = cook(&[(0, "rotation")]);
+    assert_eq!(cooked.actor("UCX_door_01").parent, Some(cooked.actor("door").id));
+    assert_near(cooked.actor("UCX_door_01").world.translation(), [11.0, 0.0, 0.0], 1e-6);
+    let both = cook(&[(0, "rotation"), (1, "rotation")]);
+    assert_eq!(both.actor("UCX_door_01").parent, both.actor("door").parent);
 }
