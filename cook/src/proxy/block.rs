@@ -18,8 +18,7 @@ use super::shape::Shape;
 use super::{payload, simplify};
 use crate::cache::Key;
 use crate::error::Result;
-use crate::scene::Drawn;
-use crate::split::longest_side;
+use crate::scene::{Drawn, span};
 use crate::store::Blob;
 
 /// A proxy's geometry, and what the next tier needs of it. Shapes are relative to `origin`.
@@ -92,8 +91,10 @@ impl<'a> Block<'a> {
 }
 
 fn with_placement(key: Key, drawn: &Drawn) -> Key {
-    let cols = drawn.world.cols().map(|col| col.map(f64::to_le_bytes));
-    with_content(key, &drawn.look.model).bytes(cols.as_flattened().as_flattened())
+    // The bounds of a morphed model do not follow from the rest.
+    let ([x, y, z, at], bounds) = (drawn.world.cols(), drawn.bounds);
+    let numbers = [x, y, z, at, bounds.min(), bounds.max()].map(|it| it.map(f64::to_le_bytes));
+    with_content(key, &drawn.look.model).bytes(numbers.as_flattened().as_flattened())
 }
 
 /// Puts simplified models in a block.
@@ -114,7 +115,7 @@ impl Placer<'_> {
         match content {
             Content::Cell(_) => {
                 for (index, drawn) in (0..).zip(objects) {
-                    let is_large = longest_side(&drawn.bounds) >= self.grain.large;
+                    let is_large = span(&drawn.bounds) >= self.grain.large;
                     match self.model(drawn, error, Use::Land { is_large })? {
                         (Some(shape), place) => land.append(shape, place),
                         (None, _) => apart.push(index),

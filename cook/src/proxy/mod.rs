@@ -83,14 +83,17 @@ pub(crate) fn add_tiers(
     for tier in 1..=MOST_TIERS {
         let doubling = f64::from(1_u32 << (tier - 1));
         let nearest = layout.default_range * doubling;
-        if nearest >= horizon {
+        if nearest / 2.0 >= horizon {
             break;
         }
         let grid = Grid::new(layout.grid.cell_size() * doubling).map_err(CookError::invalid)?;
-        let finer = tiers.last().map_or(&[][..], |(_, proxies)| proxies);
+        // Past the horizon, only a cell whose own range ends short of it still needs one.
+        let finer = tiers.last().filter(|_| nearest < horizon);
+        let finer = finer.map_or(&[][..], |(_, proxies)| proxies);
         let entering = cells
             .iter()
-            .filter(|(level, _)| nearest / 2.0 < range(level) && range(level) <= nearest);
+            .filter(|(level, _)| nearest / 2.0 < range(level) && range(level) <= nearest)
+            .filter(|(level, _)| range(level) < horizon);
         let orders: Vec<Order> = entering
             .map(|&(level, bounds)| Order {
                 name: format!("{CLASS}{tier}/{}", level.name),

@@ -29,6 +29,11 @@ fn linear(transform: &Transform) -> Linear {
 }
 
 impl Extents {
+    /// The bounds of one placement of a model.
+    pub fn of_model(store: &Store, model: &Asset, world: &Transform) -> Result<Aabb> {
+        Ok(measure(store, model, &[linear(world)])?[0].translated(world.translation()))
+    }
+
     /// The bounds of each node's own geometry, given its transform to the world.
     pub(super) fn bounds(
         &mut self,

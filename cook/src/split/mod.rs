@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::cache::Key;
 use crate::error::{CookError, Result};
 use crate::job::Job;
-use crate::scene::Look;
+use crate::scene::{Extents, Look, span};
 use crate::store::{Asset, Blob, Draft, Store};
 
 /// A model is giant if it is over this many cells long.
@@ -51,10 +51,6 @@ struct Share {
     parts: Vec<(usize, u32)>,
 }
 
-pub(crate) fn longest_side(bounds: &Aabb) -> f64 {
-    DVec3::from(bounds.size()).max_element()
-}
-
 /// The space of a cell, which [`Grid::cell_of`] gives back as that cell.
 pub(crate) fn cube_of(grid: Grid, cell: Cell) -> Aabb {
     let width = grid.cell_size() * (1_u64 << cell.tier()) as f64;
@@ -71,7 +67,7 @@ pub(crate) fn cut(
     grid: Grid,
     placements: usize,
 ) -> Result<Option<Vec<Piece>>> {
-    let is_giant = longest_side(&bounds) > GIANT_CELLS * grid.cell_size();
+    let is_giant = span(&bounds) > GIANT_CELLS * grid.cell_size();
     if !is_giant || job.options.detail.keep_whole {
         return Ok(None);
     }
@@ -86,7 +82,7 @@ pub(crate) fn cut(
     }
     let store = &job.store;
     let piece = |(share, look): &(Share, Arc<Look>)| {
-        let bounds = measure(store, &look.model, world)?;
+        let bounds = Extents::of_model(store, &look.model, world)?;
         let cube = Aabb::new(share.cube[0], share.cube[1]);
         let to_piece = DVec3::from(bounds.center()) - DVec3::from(cube.center());
         let anchor = if is_shared { cube.translated(to_piece.into()) } else { cube };
@@ -193,25 +189,4 @@ fn share_out(
         }
     });
     Ok((blobs.into_iter().collect::<Result<_>>()?, shares.collect()))
-}
-
-/// The box around a piece's vertices in the world.
-fn measure(store: &Store, model: &Asset, world: &Transform) -> Result<Aabb> {
-    let turn = world.with_translation([0.0; 3]);
-    let meshes = || model.dependencies.iter().filter(|asset| asset.kind == MESH_KIND);
-    let key = Key::new("piece bounds", 1).option(&turn.cols());
-    let (_, [min, max]) =
-        store.memo_with(meshes().fold(key, |key, mesh| key.blob(mesh.blob)), || {
-            let (mut min, mut max) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
-            for mesh in meshes() {
-                for point in
-                    Mesh::parse(&store.read(mesh.blob)?).map_err(CookError::archive)?.positions()
-                {
-                    let point = turn.transform_point(point.map(f64::from)).into();
-                    (min, max) = (min.min(point), max.max(point));
-                }
-            }
-            Ok((Vec::new(), [min, max].map(<[f64; 3]>::from)))
-        })?;
-    Ok(Aabb::new(min, max).translated(world.translation()))
 }

@@ -96,6 +96,8 @@ fn a_landmark_keeps_its_own_range_and_has_a_proxy_beyond_it() {
         street(&[(0.0, json!({})), (50.0, json!({"range": 1500})), (5000.0, json!({}))]).cook();
     assert_eq!(ranges(&cooked, "0"), [500.0, 1000.0, 2000.0, 4000.0, 8000.0]);
     assert_eq!(ranges(&cooked, "50"), [1500.0, 4000.0, 8000.0]);
+    let narrow = street(&[(0.0, json!({"range": 700})), (900.0, json!({}))]).cook();
+    assert_eq!([ranges(&narrow, "0"), ranges(&narrow, "900")], [[700.0, 2000.0], [500.0, 1000.0]]);
 }
 
 #[test]
@@ -136,4 +138,16 @@ fn moving_one_house_redoes_only_the_proxies_above_it() {
     gltf.json["materials"][0]["pbrMetallicRoughness"]["baseColorFactor"][0] = 1.into();
     let (_, bytes) = cook(&gltf, Cooker::new(), "out.pack");
     assert!(bytes == cook(&gltf, Cooker::new().no_cache(), "clean.pack").1);
+}
+
+#[test]
+fn a_recook_sees_that_morph_weights_have_shrunk_a_house() {
+    let (project, mut gltf) = (Project::new(), two_houses(3000.0));
+    let corners = gltf.bin.as_chunks().0.iter().map(|bytes| f32::from_le_bytes(*bytes));
+    let inward: Vec<f32> = corners.map(|at| (10.0 - at) * 0.8).collect();
+    let target = gltf.floats("VEC3", &inward);
+    gltf.json["meshes"][0]["primitives"][0]["targets"] = json!([{"POSITION": target}]);
+    project.cook(&gltf).unwrap();
+    gltf.json["nodes"][0]["weights"] = json!([1]);
+    assert!(project.cook(&gltf).unwrap().bytes == gltf.cook().bytes);
 }
