@@ -144,7 +144,6 @@ impl Cooker {
             );
         }
         self.scene.check()?;
-        self.textures.check()?;
         self.detail.check()?;
         self.tiles.check()?;
         if output.is_dir() {

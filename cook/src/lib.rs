@@ -1,4 +1,5 @@
-//! Cooks glTF scenes, and worlds described in a `world.toml`, into farfield archives.
+//! Cooks glTF scenes, Tiled maps, manifests of an engine's own files, and worlds described in a
+//! `world.toml`, into farfield archives.
 //!
 //! ```no_run
 //! use std::path::Path;

@@ -1,7 +1,6 @@
 //! Options for how textures and meshes are stored.
 
 use crate::Cooker;
-use crate::error::Result;
 
 /// How the textures of materials are stored for the GPU.
 ///
@@ -24,12 +23,6 @@ pub enum TextureCompression {
 pub(crate) struct TextureOptions {
     pub compression: TextureCompression,
     pub self_contained_meshes: bool,
-}
-
-impl TextureOptions {
-    pub fn check(&self) -> Result<()> {
-        Ok(())
-    }
 }
 
 impl Cooker {
