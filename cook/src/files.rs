@@ -141,15 +141,26 @@ pub(crate) fn simplified(path: &Path) -> PathBuf {
     out
 }
 
-/// A file's name for use in packages: its path below `root` with forward slashes. It tells nothing
+/// The way from a folder to a file, with forward slashes, however the two are spelled.
+pub(crate) fn relative(folder: &Path, file: &Path) -> String {
+    let [folder, file] = [folder, file].map(|path| {
+        simplified(&std::path::absolute(Path::new(".").join(path)).unwrap_or_default())
+    });
+    let shared = folder.iter().zip(&file).take_while(|(a, b)| a == b).count();
+    let up = folder.iter().skip(shared).map(|_| "..".into());
+    let parts: Vec<_> = up.chain(file.iter().skip(shared).map(|it| it.to_string_lossy())).collect();
+    if parts.is_empty() { ".".to_owned() } else { composed(&parts.join("/")) }
+}
+
+/// As [`relative`], for a file that is in or below the folder.
+pub(crate) fn below(folder: &Path, file: &Path) -> Option<String> {
+    Some(relative(folder, file)).filter(|way| !way.starts_with("../"))
+}
+
+/// A file's name for use in packages: its path below `root`, else only its name. It tells nothing
 /// of where the project lies.
 pub(crate) fn label(root: &Path, file: &Path) -> String {
-    let (root, file) = (simplified(root), simplified(file));
-    let below = match file.strip_prefix(&root) {
-        Ok(below) if below.is_relative() && !below.starts_with("..") => below,
-        _ => Path::new(file.file_name().unwrap_or_default()),
-    };
-    composed(&below.to_string_lossy().replace('\\', "/"))
+    below(root, file).unwrap_or_else(|| relative(folder_of(file), file)).replace('\\', "/")
 }
 
 /// Reads at most `limit` bytes of a regular file, once `accept` has passed its first bytes.

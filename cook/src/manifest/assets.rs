@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use farfield_loader::Kind;
 use farfield_streaming::Aabb;
+use farfield_world::LEVEL_KIND;
 use rustc_hash::FxHashMap;
 
 use super::line::{Line, at};
@@ -93,13 +94,19 @@ impl<'a> Assets<'a> {
         let index = match found.as_ref().and_then(|found| self.by_file.get(&found.canonical)) {
             Some(&index) => index,
             None => {
-                let label = found.as_ref().map(|found| files::label(&job.root, &found.path));
+                let label = found.as_ref().and_then(|found| self.label(job, found));
                 let name = package_name(label.as_deref().unwrap_or(written));
                 self.add(name.map_err(|error| at(key, error))?, found, line)
             }
         };
         self.by_name.insert(written.to_owned(), index);
         Ok(index)
+    }
+
+    /// Its path from the input's folder, else from the first allowed folder that it is in.
+    fn label(&self, job: &Job, found: &Found) -> Option<String> {
+        files::below(&job.root, &found.path)
+            .or_else(|| self.folders.iter().find_map(|it| files::below(it, &found.canonical)))
     }
 
     pub fn bounds(&self, asset: usize) -> Option<Aabb> {
@@ -202,5 +209,11 @@ fn package_name(written: &str) -> Result<String> {
 fn kind(text: &str) -> Result<[u8; 4]> {
     let fits = (1..=4).contains(&text.len()) && text.bytes().all(|it| matches!(it, b' '..=b'~'));
     ensure!(fits, "`kind`: expected 1 to 4 ASCII characters, such as `MESH`, not `{text}`");
-    Ok(std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(b' ')))
+    let kind = std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(b' '));
+    // The runtime parses whatever has this kind as a level.
+    ensure!(
+        kind != LEVEL_KIND.to_bytes(),
+        "`kind`: `{text}` is reserved for farfield's own levels"
+    );
+    Ok(kind)
 }

@@ -7,6 +7,7 @@ mod line;
 use std::path::Path;
 use std::sync::Arc;
 
+use farfield_streaming::Aabb;
 use rustc_hash::FxHashMap;
 
 use self::actor::Actor;
@@ -167,7 +168,9 @@ fn scene(
                 *node = places[*node];
             }
         }
-        let (bounds, scene_bounds) = (actor.local_bounds, actor.traits.scene_bounds);
+        // With no bounds, it would pass for a mere group around its proxy, and leave its parent.
+        let point = actor.proxy.as_ref().map(|_| Aabb::point([0.0; 3]));
+        let (bounds, scene_bounds) = (actor.local_bounds.or(point), actor.traits.scene_bounds);
         let [own, far] = uses[index].each_ref().map(|used| {
             let assets = used.iter().map(|&asset| assets[asset].clone()).collect();
             Some(Arc::new(Attached { assets, bounds, ..Attached::default() }))

@@ -16,7 +16,7 @@ impl MapPlan {
         let (mut placed, mut bounds) = self.place(job, library, grid)?;
         together::join(&mut placed, range, &mut job.warnings);
         let (made, served) = named::levels(&mut self, &mut placed)?;
-        let stand_ins = stand_ins::levels(&mut placed, grid, range)?;
+        let stand_ins = stand_ins::levels(&mut placed, grid, range, &mut job.warnings)?;
         if !job.options.scene.keeps_full_ranges {
             small::shorten(&mut placed.objects, grid, range);
         }

@@ -1,5 +1,6 @@
 //! What to cook, whoever described it: maps and templates, and the source files placed in each.
 
+mod covers;
 mod layout;
 mod library;
 mod map;

@@ -9,16 +9,18 @@ use std::rc::Rc;
 use farfield_streaming::{Aabb, Cell, Grid};
 use farfield_world::build::LevelDef;
 
+use super::covers::{Covers, MAX_TIERS};
 use crate::error::{Result, ensure};
 use crate::scene::{Home, Level, Object, Placed};
 use crate::text::folded;
+use crate::warnings::Warnings;
 
 /// A proxy with no range of its own is shown to this many times the range of what it stands for.
 const FURTHER: f64 = 4.0;
-const MAX_TIERS: usize = 32;
 
 struct Proxy<'a> {
     place: &'a str,
+    parts: &'a [usize],
     tier: usize,
     /// With all that is under it.
     extent: Aabb,
@@ -52,19 +54,19 @@ struct Made {
     stands_for: BTreeSet<String>,
 }
 
-pub(super) fn levels(placed: &mut Placed, grid: Grid, range: f64) -> Result<Vec<LevelDef>> {
-    let Placed { objects, covers, holders, .. } = placed;
-    let (mut above, mut proxies) = (BTreeMap::new(), BTreeMap::new());
-    for tie in covers.iter() {
-        let (place, Some(&under)) = (&tie.place, holders.get(&tie.on)) else { continue };
-        let is_free = above.insert(under, tie.object).is_none_or(|other| other == tie.object);
-        ensure!(is_free, "{place}: it stands in for something that has another stand-in");
-        let is_permanent = objects[under].home.is_permanent() || objects[under].is_manager;
-        ensure!(!is_permanent, "{place}: it stands in for something that is always loaded");
-        let extent = objects[tie.object].extent;
-        proxies.insert(tie.object, Proxy { place, tier: 0, extent, range: 0.0, named: None });
+pub(super) fn levels(
+    placed: &mut Placed,
+    grid: Grid,
+    range: f64,
+    warnings: &mut Warnings,
+) -> Result<Vec<LevelDef>> {
+    let (Covers { above, parts }, objects) = (Covers::of(placed)?, &mut placed.objects);
+    let mut proxies = BTreeMap::new();
+    for (&first, (place, parts)) in &parts {
+        let extent =
+            parts.iter().fold(objects[first].extent, |all, &it| all.union(objects[it].extent));
+        proxies.insert(first, Proxy { place, parts, tier: 0, extent, range: 0.0, named: None });
     }
-    follow_groups(objects, &mut above, |object| proxies.contains_key(&object));
     for (&object, proxy) in &mut proxies {
         let chain = std::iter::successors(Some(object), |object| above.get(object).copied());
         proxy.tier = chain.take(MAX_TIERS + 1).count();
@@ -86,7 +88,14 @@ pub(super) fn levels(placed: &mut Placed, grid: Grid, range: f64) -> Result<Vec<
         let Object { home, extent, .. } = &objects[*object];
         let (extent, reach, named) = match proxies.get_mut(object) {
             Some(proxy) => {
-                proxy.range = home.range.unwrap_or(proxy.range * FURTHER);
+                let under = proxy.range;
+                let own = |&part: &usize| objects[part].home.range.unwrap_or(under * FURTHER);
+                proxy.range = proxy.parts.iter().map(own).fold(0.0, f64::max);
+                if proxy.range <= under && proxy.named.is_none() && !home.always {
+                    let what = "a stand-in's range ends no farther off than that of what it \
+                                stands for, so it is never seen from afar";
+                    warnings.note(what, proxy.place);
+                }
                 (proxy.extent, proxy.range, None)
             }
             None => (*extent, home.range.unwrap_or(range), home.level().map(|it| folded(&it.name))),
@@ -125,25 +134,12 @@ pub(super) fn levels(placed: &mut Placed, grid: Grid, range: f64) -> Result<Vec<
             made.len() - 1
         });
         level_of.insert(object, level);
-        objects[object].home = made[level].home.clone();
+        for &part in proxy.map_or(&[object][..], |proxy| proxy.parts) {
+            objects[part].home = made[level].home.clone();
+        }
         made[level].bounds = crate::scene::union(made[level].bounds, proxy.map(|it| it.extent));
     }
     Ok(made.into_iter().map(Made::finish).collect())
-}
-
-/// What loads together with a covered object goes under its proxy too.
-fn follow_groups(
-    objects: &[Object],
-    above: &mut BTreeMap<usize, usize>,
-    is_proxy: impl Fn(usize) -> bool,
-) {
-    let groups = above.iter().filter_map(|(&under, &proxy)| Some((objects[under].group?, proxy)));
-    let groups: BTreeMap<usize, usize> = groups.collect();
-    for (index, object) in objects.iter().enumerate().filter(|(index, _)| !is_proxy(*index)) {
-        if let Some(&proxy) = object.group.and_then(|group| groups.get(&group)) {
-            above.entry(index).or_insert(proxy);
-        }
-    }
 }
 
 impl Made {

@@ -39,8 +39,7 @@ pub(super) fn join(placed: &mut Placed, default_range: f64, warnings: &mut Warni
         match shared(&objects[a].home, &objects[b].home, default_range) {
             Some(home) => {
                 objects[a.min(b)].home = Rc::new(home);
-                groups.0.insert(a.max(b), a.min(b));
-                groups.0.insert(a.min(b), a.min(b));
+                groups.join(a, b);
             }
             None => warnings.note(
                 "a reference leads to another level or data layer, so the two do not load together",
@@ -69,10 +68,15 @@ fn shared(a: &Home, b: &Home, default_range: f64) -> Option<Home> {
 
 /// For each object in a group, one that comes no later and is in it too.
 #[derive(Default)]
-struct Groups(BTreeMap<usize, usize>);
+pub(super) struct Groups(BTreeMap<usize, usize>);
 
 impl Groups {
-    fn leader(&mut self, mut object: usize) -> usize {
+    /// Both must be leaders.
+    pub fn join(&mut self, a: usize, b: usize) {
+        self.0.extend([(a, a.min(b)), (b, a.min(b))]);
+    }
+
+    pub fn leader(&mut self, mut object: usize) -> usize {
         while let Some(&next) = self.0.get(&object).filter(|&&next| next != object) {
             let beyond = self.0[&next];
             self.0.insert(object, beyond);

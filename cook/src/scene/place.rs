@@ -57,6 +57,7 @@ struct Context {
     is_whole: bool,
     is_stand_in: bool,
     full_range: bool,
+    is_left_out: bool,
 }
 
 struct Placer<'a, 'b> {
@@ -88,6 +89,11 @@ impl Placer<'_, '_> {
     fn node(&mut self, index: usize, above: Context) -> Result<Context> {
         let (node, survey) = (&self.scene.nodes[index], self.survey);
         let (traits, id) = (node.traits(), survey.ids[index]);
+        // A template has no tiers, so a stand-in would be drawn over what it stands for.
+        let covers = survey.ties.get(&index).is_some_and(|ties| !ties.covers.is_empty());
+        if above.is_left_out || (covers && self.placement.destination == Destination::Template) {
+            return Ok(Context { is_left_out: true, ..above });
+        }
         let stands_in = self.placement.streams() && !traits.stands_for.is_empty();
         let is_start = self.placement.streams() && traits.is_start();
         let mut own = Context {
@@ -99,6 +105,7 @@ impl Placer<'_, '_> {
                 || traits.keep_together.unwrap_or(survey.covered.contains(&id)),
             is_stand_in: above.is_stand_in || stands_in,
             full_range: above.full_range || traits.full_range,
+            is_left_out: false,
         };
         let home = match is_start {
             true => Rc::new(Home { always: true, ..Home::default() }),
@@ -130,7 +137,9 @@ impl Placer<'_, '_> {
             !own.is_stand_in && !matches!(self.placement.destination, Destination::StandIn(_));
         let mut actor = self.actor(index, takes_part, pieces.is_none())?;
         // Its place, often the origin, must not stretch the bounds of a level that is elsewhere.
-        let has_no_place = only_groups && home.level().is_some_and(|level| !level.is_given);
+        let has_no_place = only_groups
+            && node.attached.is_none()
+            && home.level().is_some_and(|level| !level.is_given);
         let is_manager = (traits.manager || has_no_place) && takes_part && !is_start;
         actor = actor.manager(is_manager);
         // An editor leaves a collection at the origin, however far from it its content lies.
@@ -256,6 +265,10 @@ impl Placer<'_, '_> {
     fn note_ties(&mut self, index: usize, object: usize, is_target: bool) {
         if is_target || self.scene.nodes[index].traits().key.is_some() {
             self.placed.holders.insert(self.survey.ids[index], object);
+        }
+        let node = &self.scene.nodes[index];
+        if is_target && node.look.is_none() && node.attached.is_none() {
+            self.placed.collections.insert(self.survey.ids[index]);
         }
         let Some(ties) = self.survey.ties.get(&index).filter(|_| self.placement.streams()) else {
             return;

@@ -23,6 +23,9 @@ pub(crate) struct Placed {
     pub covers: Vec<Tie>,
     /// The object of each actor that a tie can lead to.
     pub holders: FxHashMap<ActorId, usize>,
+    /// Those of them that have no assets, so that to stand in for one is to stand in for all its
+    /// object.
+    pub collections: FxHashSet<ActorId>,
     pub volumes: Vec<PlacedVolume>,
     /// By folded name: its spelling, and the state that it starts in if a scene says.
     pub layers: BTreeMap<String, (String, Option<LayerState>)>,

@@ -2,8 +2,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::element::Element;
-use super::{Reader, cells, relative};
+use super::{Reader, cells};
 use crate::error::Result;
+use crate::files::relative;
 use crate::tiled::grid::{Grid, Orientation, add};
 use crate::tiled::model::{Content, Id, Layer, Map, Style};
 

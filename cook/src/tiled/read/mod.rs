@@ -18,7 +18,6 @@ use std::sync::Arc;
 use serde::de::IgnoredAny;
 
 use self::element::Element;
-pub(super) use self::property::relative;
 pub(super) use self::world::Entry;
 use super::model::{Map, Object, Tileset};
 use super::properties::Classes;

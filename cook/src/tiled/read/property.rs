@@ -6,7 +6,7 @@ use super::Reader;
 use super::element::{Element, brief, whole};
 use super::json::GUESSED;
 use crate::error::Result;
-use crate::files::{folder_of, simplified};
+use crate::files::{folder_of, relative};
 use crate::text::composed;
 use crate::tiled::properties::{Properties, Property};
 
@@ -83,15 +83,4 @@ impl Reader<'_, '_> {
         }
         relative(&self.job.root, &folder_of(file).join(reference))
     }
-}
-
-/// The way from a folder to a file, with forward slashes.
-pub(in crate::tiled) fn relative(folder: &Path, file: &Path) -> String {
-    let [folder, file] = [folder, file].map(|path| {
-        simplified(&std::path::absolute(Path::new(".").join(path)).unwrap_or_default())
-    });
-    let shared = folder.iter().zip(&file).take_while(|(a, b)| a == b).count();
-    let up = folder.iter().skip(shared).map(|_| "..".into());
-    let parts: Vec<_> = up.chain(file.iter().skip(shared).map(|it| it.to_string_lossy())).collect();
-    if parts.is_empty() { ".".to_owned() } else { composed(&parts.join("/")) }
 }

@@ -145,6 +145,7 @@ fn a_fault_names_the_file_the_line_and_the_key() {
         (r#"{"id": "first"}"#, &["`id`", "line 1"]),
         (r#"{"class": "b"}"#, &["`id` or a `name`"]),
         (r#"{"asset": "a", "kind": "TEXTURE"}"#, &["`kind`", "1 to 4"]),
+        (r#"{"asset": "a", "kind": "LEVL"}"#, &["`kind`", "reserved"]),
         (r#"{"asset": "a", "dependencies": ["a"]}"#, &["`dependencies`", "cycle"]),
         (r#"{"asset": "@maps", "file": "a"}"#, &["`asset`", "reserved"]),
         (r#"{"asset": "b", "file": "."}"#, &["`file`", "folder"]),
@@ -206,4 +207,71 @@ fn a_file_past_the_limit_is_refused_before_it_is_read() {
     project.write("game/big", [0; 1000]);
     let result = cook_lines(&project, r#"{"id": "a", "assets": "big"}"#);
     assert_eq!(refused(result, &["valley.jsonl:1", "big", "999"]).kind(), CookErrorKind::Limit);
+}
+
+#[test]
+fn files_of_an_allowed_folder_are_named_by_their_paths_in_it() {
+    let mut project = Project::new();
+    project.cooker = Cooker::new().asset_folder(project.path("art"));
+    ["art/cave/rock", "art/shore/rock"].iter().for_each(|name| _ = project.write(name, name));
+    let line = r#"{"id": "a", "assets": ["../art/cave/rock", "../art/shore/rock"]}"#;
+    assert_eq!(cook_lines(&project, line).unwrap().packages(*b"FILE"), ["cave/rock", "shore/rock"]);
+}
+
+#[test]
+fn the_proxies_of_actors_that_load_together_are_shown_together() {
+    let project = with_files(Cooker::new(), &["mill", "sails", "mill far", "sails far"]);
+    let bounds = json!({"min": [0, 0, 0], "max": [9, 9, 9]});
+    for (of_mill, of_sails) in [
+        (json!({"local_bounds": bounds}), json!({"parent": "mill"})),
+        (json!({}), json!({"references": "mill"})),
+        (json!({"level": "works"}), json!({"level": "works"})),
+    ] {
+        let line = |mut line: Value, name: &str, x: f64, range: f64| {
+            (line["id"], line["assets"]) = (name.into(), name.into());
+            line["translation"] = json!([x, 0, 0]);
+            line["proxy"] = json!({"assets": format!("{name} far"), "range": range});
+            line.to_string()
+        };
+        let text = [line(of_mill, "mill", 0.0, 1000.0), line(of_sails, "sails", 300.0, 3000.0)];
+        let cooked = cook_lines(&project, text.join("\n")).unwrap();
+        assert_eq!(cooked.summary.levels(), 3, "{text:?}");
+        let mut walker = Walker::new(&project, [-2500.0, 0.0, 0.0]);
+        assert_eq!(Vec::from_iter(walker.uploads.keys()), ["mill far", "sails far"], "{text:?}");
+        walker.go([-400.0, 0.0, 0.0]);
+        assert_eq!(walker.uploads.len(), 4, "{text:?}");
+        assert_eq!(["mill", "sails"].map(|it| walker.world.actors_named(it).count()), [1, 1]);
+    }
+}
+
+#[test]
+fn proxies_that_contradict_each_other_or_are_never_seen_are_reported() {
+    let project = with_files(Cooker::new(), &["a"]);
+    let village = r#"{"id": "village"}
+        {"id": "inn", "parent": "village", "assets": "a"}
+        {"id": "inn, far", "stands_in_for": "inn", "range": 100}"#;
+    assert_warns(&cook_lines(&project, village).unwrap(), &["never seen", "inn, far"]);
+    for twice in ["inn", "village"] {
+        let text = format!("{village}\n{}", json!({"id": "far", "stands_in_for": twice}));
+        refused(cook_lines(&project, text), &["another stand-in"]);
+    }
+}
+
+#[test]
+fn a_template_draws_an_actor_and_not_its_proxy_too() {
+    let project = with_files(Cooker::new(), &["oak", "far"]);
+    project
+        .write("game/oak.jsonl", r#"{"id": "oak", "assets": "oak", "proxy": {"assets": "far"}}"#);
+    let world = project.write("game/world.toml", "[[templates]]\nfile = 'oak.jsonl'");
+    let archive = project.cook_file(&world).unwrap().archive;
+    let template = farfield_world::inspect::Inspector::new(&archive).template("oak").unwrap();
+    assert_eq!(Vec::from_iter(template.assets()), ["oak"]);
+}
+
+#[test]
+fn an_actor_with_assets_keeps_its_place_when_its_children_leave() {
+    let text = r#"{"id": "dock", "level": "port", "assets": "dock"}
+        {"id": "boat", "parent": "dock", "mobile": true}"#;
+    let cooked = cook_lines(&with_files(Cooker::new(), &["dock"]), text).unwrap();
+    assert_eq!(cooked.actor("dock").flags, [""; 0]);
 }
