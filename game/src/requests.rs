@@ -143,10 +143,18 @@ impl Game<'_> {
         (self.requests.len() + self.parked.len() < MOST_REQUESTS).then_some(()).ok_or_else(full)
     }
 
+    /// A lost logout would hold a seat for good, so one for each player gets into a full queue.
+    fn is_first_logout(&self, request: &Request) -> bool {
+        let Request::Logout(id) = *request else { return false };
+        let is_same = |other: &Request| matches!(other, Request::Logout(other) if *other == id);
+        self.play.players.contains_key(&id) && !self.requests.iter().any(is_same)
+    }
+
     pub(crate) fn request(&mut self, request: Request) {
         match self.check_room() {
             _ if self.ending => {}
             Ok(()) => self.context.requests.push_back(request),
+            Err(_) if self.is_first_logout(&request) => self.context.requests.push_back(request),
             Err(_) if self.overflowed => {}
             Err(full) => {
                 self.context.overflowed = true;

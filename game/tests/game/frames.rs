@@ -127,6 +127,18 @@ fn scripts_that_answer_each_other_for_ever_hang_no_frame_and_fill_no_memory() {
 }
 
 #[test]
+fn a_full_queue_loses_no_logout() {
+    let mut rig = Rig::new(archive([map_with("a", |level| level)]), Engine::builder());
+    rig.open("a");
+    let ann = rig.login("");
+    (0..70_000).for_each(|_| rig.game().broadcast("noise", true));
+    rig.game().logout(ann);
+    (0..20).for_each(|_| _ = rig.frame());
+    rig.error("65536 requests wait");
+    assert!(rig.game().state().players().next().is_none());
+}
+
+#[test]
 fn an_idle_frame_allocates_nothing() {
     let more =
         |level: LevelDef| level.actors([script_actor("persistent", "Idle"), actor("raft", 9.0)]);
