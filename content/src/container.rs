@@ -73,7 +73,7 @@ impl<const N: usize> Layout<N> {
                 header.length
             )));
         }
-        let (table, _) =
+        let (table, bodies) =
             <[Section]>::ref_from_prefix_with_elems(rest, header.sections.get().into())
                 .map_err(|_| self.error("its table of sections is cut short"))?;
 
@@ -82,6 +82,7 @@ impl<const N: usize> Layout<N> {
             let problem =
                 |what| self.error(format_args!("section {} {what}", section.tag.escape_ascii()));
             let body = aligned_slice(bytes, section.offset.get(), section.length.get())
+                .filter(|_| section.offset.get() >= (bytes.len() - bodies.len()) as u64)
                 .ok_or_else(|| problem("is out of place"))?;
             let mut known =
                 self.tags.iter().zip(&mut found).chain(extra_tags.iter().zip(&mut extras));

@@ -84,3 +84,10 @@ fn an_unknown_section_is_skipped_unless_required() {
     let error = Texture::parse(&with_section(1)).unwrap_err();
     assert_eq!(error.to_string(), "invalid texture: section SKIN needs a newer farfield");
 }
+
+#[test]
+fn a_section_cannot_lie_over_the_header() {
+    let mut payload = Buffer::write(&[7; 16]);
+    payload[24..32].fill(0);
+    assert!(Buffer::parse(&payload).unwrap_err().to_string().contains("DATA is out of place"));
+}
