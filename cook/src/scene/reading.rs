@@ -315,7 +315,7 @@ fn key(value: &Value) -> Option<String> {
     match value {
         Value::Int(whole) => Some(whole.to_string()),
         Value::Float(number) if number.fract() == 0.0 => Some(number.to_string()),
-        other => other.as_ref().as_str().map(str::to_owned),
+        other => other.as_ref().as_str().map(composed),
     }
 }
 

@@ -183,3 +183,9 @@ fn stacked_namesakes_keep_their_ids_whatever_their_packages_are_called() {
     assert_eq!(ids("wood.glb", TextureCompression::Bc1), first);
     assert_eq!(ids("wood, final.glb", TextureCompression::None), first);
 }
+
+#[test]
+fn an_explicit_id_is_the_same_however_its_accents_are_stored() {
+    let cooked = Gltf::of(json!([{"name": "inn", "extras": {"id": "cafe\u{301}"}}])).cook();
+    assert_eq!(cooked.actor("inn").id, ActorId::from_key("caf\u{e9}"));
+}
