@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::asset::Body;
 use super::{AssetDef, AssetProvider, BuildError, BuildErrorKind};
+use crate::format::LEVEL_KIND;
 
 #[derive(Default)]
 pub(super) struct AssetGraph {
@@ -31,6 +32,11 @@ impl AssetGraph {
         name: &str,
         asset: &AssetDef,
     ) -> Result<(), BuildError> {
+        // The runtime parses whatever has this kind as a level.
+        if asset.kind == LEVEL_KIND {
+            let why = format_args!("asset {name:?}: the kind {LEVEL_KIND} is reserved for levels");
+            return Err(BuildError::invalid(why));
+        }
         match &asset.body {
             Body::Plain(bytes) => archive.add(name, asset.kind, bytes, &asset.dependencies)?,
             Body::Encoded(body) => {

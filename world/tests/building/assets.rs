@@ -92,3 +92,9 @@ fn a_chain_of_ten_thousand_assets_is_flattened() {
     writer.add_map(map_of(using("a", "0")), &mut provider).unwrap();
     assert_eq!(needs(&open(finish(writer)), "@level/town/a").len(), 10_000);
 }
+
+#[test]
+fn an_asset_cannot_have_the_kind_of_a_level() {
+    let asset = AssetDef::new(farfield_world::LEVEL_KIND, vec![1]);
+    assert_mentions(writer().add_asset("cave", asset).unwrap_err(), &["\"cave\"", "reserved"]);
+}
