@@ -33,7 +33,8 @@ fn the_summary_is_readable() {
 #[test]
 fn cell_size_range_and_codec_take_effect() {
     let desk = with_scene();
-    let plain = desk.json("cook street.gltf -o a.pack --cell-size 1000 --range 75 --codec none");
+    let flags = "--cell-size 1000 --range 75 --codec none --no-proxies";
+    let plain = desk.json(&format!("cook street.gltf -o a.pack {flags}"));
     assert_eq!(plain["levels"], 3);
     assert_eq!(plain["stored_bytes"], plain["decoded_bytes"]);
     let archive = farfield_loader::Archive::open(desk.path("a.pack")).unwrap();
@@ -49,11 +50,11 @@ fn cell_size_range_and_codec_take_effect() {
 #[test]
 fn what_is_left_out_is_a_warning_or_with_strict_an_error() {
     let desk = Desk::new();
-    desk.write_scene(|scene| scene["skins"] = json!([{"joints": [1]}]));
+    desk.write_scene(|scene| scene["extensionsUsed"] = json!(["ACME_fur"]));
     let ran = desk.run("cook street.gltf -o street.pack --json").succeeded();
     let warning = ran.json()["warnings"][0].as_str().unwrap().to_owned();
-    assert!(warning.contains("skin") && ran.stderr.contains(&format!("warning: {warning}")));
-    desk.run("cook street.gltf -o strict.pack --strict").failed(1, &["street.gltf", "skin"]);
+    assert!(warning.contains("ACME_fur") && ran.stderr.contains(&format!("warning: {warning}")));
+    desk.run("cook street.gltf -o strict.pack --strict").failed(1, &["street.gltf", "ACME_fur"]);
     assert!(!desk.path("strict.pack").exists());
 }
 
