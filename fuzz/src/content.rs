@@ -12,8 +12,10 @@ use crate::{cooking, gltf, sources};
 
 const WARNINGS: Kind = Kind::new(*b"NOTE");
 
-/// Each gives `None` if its reader refuses the bytes.
-const READERS: [fn(&[u8]) -> Option<()>; 11] =
+/// Gives `None` if it refuses the bytes.
+type Reader = fn(&[u8]) -> Option<()>;
+
+const READERS: [Reader; 11] =
     [mesh, buffer, model, material, texture, skin, morph, clip, collision, chunk, tileset];
 
 /// The assets that the importers' seeds cook to.
