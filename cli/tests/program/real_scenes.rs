@@ -1,5 +1,6 @@
 //! Real scenes, from the folder that `FARFIELD_DATA` names.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -14,6 +15,15 @@ fn data() -> PathBuf {
 
 fn cook(desk: &Desk, scene: &Path) -> Ran {
     desk.command("cook -o scene.pack --json").arg(scene).output().unwrap().into()
+}
+
+/// The actors that the last flight's archive has outside its stand-ins.
+fn in_full_detail(desk: &Desk) -> Vec<Value> {
+    desk.lines("actors.jsonl").into_iter().filter(|actor| actor["detail"] == 0).collect()
+}
+
+fn levels_of(actors: &[Value]) -> BTreeSet<&str> {
+    actors.iter().map(|actor| actor["level"].as_str().unwrap()).collect()
 }
 
 fn corner(bounds: &Value, key: &str) -> [f64; 3] {
@@ -49,9 +59,9 @@ fn every_scene_cooks_to_its_triangles_and_bounds_and_flies() {
         }
         let flown = Flown::new(&desk, "scene.pack", "--speed 2000");
         assert_eq!([flown.number("levels_failed"), flown.number("shortfall_bytes")], [0, 0]);
-        let seen: std::collections::BTreeSet<_> = flown.stops.iter().flatten().collect();
-        assert_eq!(inspected["levels"], seen.len(), "{file}");
-        let actors = desk.lines("actors.jsonl");
+        let seen: BTreeSet<_> = flown.stops.iter().flatten().map(String::as_str).collect();
+        let actors = in_full_detail(&desk);
+        assert!(levels_of(&actors).is_subset(&seen), "{file}: the tour missed a level");
         let triangles: u64 = actors.iter().map(|actor| actor["triangles"].as_u64().unwrap()).sum();
         assert_eq!(expected["placed_triangles"], triangles, "{file}");
         cooked += 1;
@@ -107,8 +117,11 @@ fn a_two_kilometre_city_cooks_and_streams_only_what_is_near() {
 
     let flown = Flown::new(&desk, "scene.pack", "--at -900,2,-900 --at 900,2,900 --speed 1000");
     assert_eq!([flown.number("levels_failed"), flown.number("shortfall_bytes")], [0, 0]);
-    assert!(flown.stops[0].len() * 4 < cooked["levels"].as_u64().unwrap() as usize);
-    for actor in desk.lines("actors.jsonl").iter().filter(|actor| !actor["bounds"].is_null()) {
+    let actors = in_full_detail(&desk);
+    let levels = levels_of(&actors);
+    let at_first = flown.stops[0].iter().filter(|level| levels.contains(level.as_str()));
+    assert!(at_first.count() * 4 < levels.len());
+    for actor in actors.iter().filter(|actor| !actor["bounds"].is_null()) {
         let [min, max] = ["min", "max"].map(|key| corner(&actor["bounds"], key));
         let bounds = farfield_streaming::Aabb::new(min, max);
         for (stop, at) in flown.stops.iter().zip([-900.0, 900.0]) {

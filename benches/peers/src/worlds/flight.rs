@@ -53,7 +53,8 @@ pub fn compare(session: &Session, report: &mut Report) -> Result<()> {
         return Ok(());
     }
     let archive = session.folder.join("city.pack");
-    Cooker::new().cook(&city::scene(session, 6.3)?, &archive)?;
+    // The scan for late levels knows nothing of stand-ins.
+    Cooker::new().proxies(false).cook(&city::scene(session, 6.3)?, &archive)?;
 
     let mut cases = [Runs::new("2 ms budget"), Runs::new("no budget")];
     let row = |samples| Row::new("", Role::Farfield, samples);

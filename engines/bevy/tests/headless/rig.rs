@@ -32,7 +32,12 @@ impl Archive {
     pub fn village() -> Self {
         let archive = Self(tempfile::tempdir().unwrap());
         let scene = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/village.gltf");
-        farfield_cook::Cooker::new().strict(true).cook(&scene, &archive.path()).unwrap();
+        farfield_cook::Cooker::new()
+            .proxies(false)
+            .no_cache()
+            .strict(true)
+            .cook(&scene, &archive.path())
+            .unwrap();
         archive
     }
 
@@ -40,7 +45,11 @@ impl Archive {
     pub fn city() -> Self {
         let archive = Self(tempfile::tempdir().unwrap());
         let scene = farfield_cook::demo::write_city(archive.0.path(), 0.4).unwrap();
-        farfield_cook::Cooker::new().cook(&scene, &archive.path()).unwrap();
+        farfield_cook::Cooker::new()
+            .proxies(false)
+            .no_cache()
+            .cook(&scene, &archive.path())
+            .unwrap();
         archive
     }
 

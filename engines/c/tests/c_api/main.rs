@@ -55,7 +55,7 @@ fn program(name: &str, link: Link, folder: &Path) -> Command {
 
 fn village(folder: &Path) -> PathBuf {
     let archive = folder.join("village.pack");
-    let cooker = farfield_cook::Cooker::new().strict(true);
+    let cooker = farfield_cook::Cooker::new().proxies(false).no_cache().strict(true);
     cooker.cook(&in_crate("../fixtures/village.gltf"), &archive).unwrap();
     archive
 }
