@@ -77,12 +77,14 @@ impl<const N: usize> Layout<N> {
             <[Section]>::ref_from_prefix_with_elems(rest, header.sections.get().into())
                 .map_err(|_| self.error("its table of sections is cut short"))?;
 
+        let table_end = (bytes.len() - bodies.len()) as u64;
+
         let (mut found, mut extras) = ([None; N], [None; M]);
         for section in table {
             let problem =
                 |what| self.error(format_args!("section {} {what}", section.tag.escape_ascii()));
             let body = aligned_slice(bytes, section.offset.get(), section.length.get())
-                .filter(|_| section.offset.get() >= (bytes.len() - bodies.len()) as u64)
+                .filter(|body| body.is_empty() || section.offset.get() >= table_end)
                 .ok_or_else(|| problem("is out of place"))?;
             let mut known =
                 self.tags.iter().zip(&mut found).chain(extra_tags.iter().zip(&mut extras));
