@@ -180,6 +180,12 @@ impl Loader {
         }
     }
 
+    /// Whether a worker has picked up every request, cancel and other call made so far. Until then
+    /// the [ledger](Self::ledger) does not show them.
+    pub fn has_heard_all(&self) -> bool {
+        !self.0.runner.inbox.is_called()
+    }
+
     /// Changes how much is kept of packages that nobody holds.
     pub fn set_cache_bytes(&self, bytes: u64) {
         let mut books = self.0.runner.memory.books.lock();

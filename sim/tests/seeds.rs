@@ -27,6 +27,13 @@ fn three_hundred_seeds_keep_every_promise_and_leave_nothing_untried() {
 }
 
 #[test]
+fn seeds_that_reach_rare_corners_keep_every_promise() {
+    for seed in [72_828] {
+        assert_clean(&simulate(seed..seed + 1, 1));
+    }
+}
+
+#[test]
 fn a_seed_replays_exactly_alone_or_among_others_on_any_thread() {
     let facts = |report: &Report| (report.digest, report.frames, report.coverage.clone());
     let together = simulate(4..8, 3);

@@ -60,9 +60,11 @@ impl Residency {
         taken > 0 && self.spare_limit.is_some_and(|limit| taken + self.bytes.staging > limit)
     }
 
-    /// The loader has had time to hear of our cancels, so its ledger now shows what they hold.
+    /// Once the loader has heard of our cancels, its ledger shows what they hold.
     pub(crate) fn on_time_passed(&mut self) {
-        self.just_cancelled_bytes = 0;
+        if self.just_cancelled_bytes > 0 && self.io.loader().has_heard_all() {
+            self.just_cancelled_bytes = 0;
+        }
     }
 
     /// Whether an admitted claim has reads still to start.
