@@ -1,6 +1,6 @@
 //! Which level a loose actor belongs to, and moving it to another.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use farfield_streaming::{Aabb, LayerId, LevelId, Target};
 
@@ -24,6 +24,8 @@ pub(super) struct Hosting {
     in_transit: WorkList<ActorId>,
     /// For each `Reparent` that the engine has yet to take, the actor and its parent before.
     pub(super) untold: VecDeque<(ActorSlot, Option<ActorSlot>)>,
+    /// Doomed actors that were cut from a parent that has gone, and the one the engine has for each.
+    pub(super) cut: BTreeMap<ActorSlot, Option<ActorSlot>>,
 }
 
 impl Hosting {

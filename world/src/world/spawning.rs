@@ -239,7 +239,8 @@ impl WorldState {
     pub(super) fn retire_tree(&mut self, root: ActorSlot) {
         // The engine went by the parents that it has been told of. Where game code has changed one
         // since, the link is cut: what the engine still has is despawned, and the rest forgotten.
-        let told: BTreeMap<_, _> = self.hosting.untold.iter().rev().copied().collect();
+        let mut told: BTreeMap<_, _> = self.hosting.untold.iter().rev().copied().collect();
+        told.extend(&self.hosting.cut);
         let told_parent = |slot: &ActorSlot| match told.get(slot) {
             Some(&parent) => parent,
             None => self.store.get(*slot)?.parent,
@@ -262,6 +263,7 @@ impl WorldState {
             } else {
                 self.store.doom(slot);
                 self.doomed.push_front(slot);
+                self.hosting.cut.insert(slot, told[&slot]);
             }
         }
         for top in tops {
@@ -277,6 +279,7 @@ impl WorldState {
         self.store.retire(slot);
         self.bodies.remove(slot);
         self.updated.remove(slot);
+        self.hosting.cut.remove(&slot);
         if self.store[slot].body.is_loose || self.play.loose(id).is_some() {
             self.guests.wake(id);
         }

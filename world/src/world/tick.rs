@@ -237,6 +237,10 @@ impl WorldState {
                     if batch.is_empty() {
                         continue;
                     }
+                    for actor in batch.iter().filter(|_| reparents) {
+                        let parent = actor.parent().map(|parent| parent.0);
+                        self.hosting.cut.entry(actor.handle.0).and_modify(|told| *told = parent);
+                    }
                 }
                 Change::OriginShift(shift) => self.origin.on_announced(shift),
                 _ => {}
