@@ -53,10 +53,11 @@ impl Size {
 }
 
 /// Writes maps of these names, which share assets, and the template `prefab`. `dress` may add to
-/// each map.
+/// each map. The `required` assets are written even if no actor uses them.
 pub(crate) fn write_archive(
     mut archive: ArchiveWriter,
     maps: &[&str],
+    required: &[&str],
     size: Size,
     rng: &mut Rng,
     mut dress: impl FnMut(MapDef, &mut Rng) -> MapDef,
@@ -76,6 +77,7 @@ pub(crate) fn write_archive(
     }
     let prefab = plan.level("prefab".into(), [0.0; 3], 20.0);
     writer.add_template(prefab, &mut provide)?;
+    required.iter().try_for_each(|name| writer.require_asset(name, &mut provide))?;
     writer.finish()
 }
 

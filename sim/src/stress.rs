@@ -130,7 +130,8 @@ impl Stress {
     fn generate(&self, folder: &Path, rng: &mut Rng) -> Result<PathBuf, Error> {
         let path = folder.join("generated.pack");
         let writer = ArchiveWriter::create(&path).map_err(Error::new)?;
-        write_archive(writer, &["map"], Size::STRESS, rng, |map, _| map).map_err(Error::new)?;
+        write_archive(writer, &["map"], &[], Size::STRESS, rng, |map, _| map)
+            .map_err(Error::new)?;
         Ok(path)
     }
 

@@ -13,7 +13,7 @@ use crate::rig::{Dice, Rig};
 pub(crate) const SCENARIO: Scenario = Scenario { archive, play };
 
 fn archive(writer: ArchiveWriter, rng: &mut Rng) -> Checked<Vec<u8>> {
-    let written = write_archive(writer, &["map"], Size::pick(rng), rng, |map, _| map)?;
+    let written = write_archive(writer, &["map"], &[], Size::pick(rng), rng, |map, _| map)?;
     Ok(written.into_bytes().expect("it is in memory"))
 }
 

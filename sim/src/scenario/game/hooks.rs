@@ -16,6 +16,8 @@ use crate::error::{Checked, ensure};
 use crate::rig::Dice;
 
 pub(super) const SCRIPT: &str = "Wild";
+/// What the classes wear. The archive must have them, whatever its maps use.
+pub(super) const CLASS_ASSETS: [&str; 2] = ["shared0", "shared1"];
 
 /// What all the hooks of a run share.
 pub(super) struct Tally {
@@ -67,8 +69,8 @@ pub(super) fn register(builder: EngineBuilder, tally: &Arc<Tally>) -> EngineBuil
             "wild match",
             mode(Rules::for_match().class(Role::Pawn, "Walker").class(Role::Hud, "Dial")),
         )
-        .class("Walker", |pawn| pawn.asset("shared0").physics(true))
-        .class("Dial", |hud| hud.asset("shared1"))
+        .class("Walker", |pawn| pawn.asset(CLASS_ASSETS[0]).physics(true))
+        .class("Dial", |hud| hud.asset(CLASS_ASSETS[1]))
         .script(SCRIPT, move || WildScript(script.clone()))
 }
 

@@ -32,7 +32,7 @@ const MOST_CONTEXTS: usize = 3;
 fn archive(writer: ArchiveWriter, rng: &mut Rng) -> Checked<Vec<u8>> {
     let size = Size::pick(rng);
     let size = Size { levels: size.levels.min(24), actors: size.actors.min(40), ..size };
-    let written = write_archive(writer, &MAPS, size, rng, dress)?;
+    let written = write_archive(writer, &MAPS, &hooks::CLASS_ASSETS, size, rng, dress)?;
     Ok(written.into_bytes().expect("it is in memory"))
 }
 
