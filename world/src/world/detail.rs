@@ -29,6 +29,8 @@ enum Relief {
     None,
     /// It is not loaded yet. A level that the cap evicts does not wait for that.
     Loading,
+    /// It does not fit, which may last. Nor does a level that game code unloads wait for that.
+    Short,
     Spawning,
 }
 
@@ -167,10 +169,13 @@ impl WorldState {
 
         let relief_above = above.map_or(Relief::None, |above| above.relief);
         let backed_above = above.is_some_and(|above| above.backed);
-        let lingers = shown && ceiling == VISIBLE && relief_above != Relief::None;
+        let dismissed =
+            relief_above == Relief::Short && asked < VISIBLE && self.requests.is_unloading(id);
+        let lingers = shown && ceiling == VISIBLE && relief_above != Relief::None && !dismissed;
         let relief = match () {
             () if open || (visible && loaded && (show || lingers)) => Relief::None,
             () if show && (loaded || backed_above) => Relief::Spawning,
+            () if show && !failed && level.short => Relief::Short,
             () if show && !failed => Relief::Loading,
             () => relief_above,
         };
