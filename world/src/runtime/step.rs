@@ -103,12 +103,19 @@ impl Runtime {
             worked = true;
         }
 
-        let mut ranks_fresh = true;
+        let (mut ranks_fresh, mut guests_synced) = (true, true);
         for world in self.worlds.values_mut() {
             worked |= world.run_slice(&mut self.residency, &mut self.tally, flushing);
             ranks_fresh &= world.has_fresh_ranks();
+            guests_synced &= world.has_synced_guests();
         }
-        worked |= self.residency.judge_slice(Terms { ranks_fresh, waive_dwell: flushing });
+        // An evicted level's room is free only once its guests have let go too, in the next slice.
+        // Judged before that, the claim that evicted it would be refused, and the level let back in.
+        if guests_synced || self.residency.shortfall_bytes() == 0 {
+            worked |= self.residency.judge_slice(Terms { ranks_fresh, waive_dwell: flushing });
+        } else {
+            worked = true;
+        }
         worked |= (0..STARTS).take_while(|_| self.residency.start_slice()).count() > 0;
         if self.closing {
             self.residency.hurry_garbage();

@@ -68,6 +68,11 @@ impl WorldState {
         }
     }
 
+    /// Whether its guests' claims have caught up with their levels' states.
+    pub(crate) fn has_synced_guests(&self) -> bool {
+        self.guests.is_synced()
+    }
+
     /// Whether no other level could learn anything from this one's record.
     fn is_quiet(&self, id: LevelId, detail: Detail) -> bool {
         (self.stand_in_of(id).is_none() && self.detail_of(id) == 0) || detail == Detail::default()
