@@ -1,0 +1,3 @@
+//! Flies a city in Bevy, with farfield and with glTF scenes.
+
+fn main() {}
