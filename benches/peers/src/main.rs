@@ -5,8 +5,6 @@
 
 mod chart;
 mod loading;
-mod report;
-mod session;
 mod streaming;
 mod tick;
 mod worlds;
@@ -14,10 +12,9 @@ mod worlds;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use report::Report;
-use session::Session;
-
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+use farfield_benches::Result;
+use farfield_benches::report::{self, Report};
+use farfield_benches::session::{self, Session};
 
 struct Section {
     name: &'static str,

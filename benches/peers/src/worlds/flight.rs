@@ -8,6 +8,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
 
+use farfield_benches::city::LEGS;
 use farfield_benches::grid::FRAME;
 use farfield_cook::Cooker;
 use farfield_loader::Bytes;
@@ -22,10 +23,6 @@ use crate::session::{Session, progress};
 
 /// What the rest of an engine spends on an actor that spawns.
 const ACTOR_COST: Duration = Duration::from_micros(20);
-/// Each leg's start, and its velocity in metres a second. The viewer teleports between them.
-const LEGS: [([f64; 3], [f64; 3]); 2] =
-    [([-2400.0, 30.0, -2000.0], [80.0, 0.0, 60.0]), ([2200.0, 30.0, 1500.0], [-100.0, 0.0, 0.0])];
-const FRAMES_PER_LEG: u32 = 600;
 /// With the budget, and half as many without. Each takes 21 s.
 const MOST_FLIGHTS: usize = 4;
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -104,7 +101,7 @@ pub fn child(arguments: &[String]) -> Result<Vec<f64>> {
     let [mode, archive] = arguments else { return Err("expected a mode and a file".into()) };
     let mut world = World::open(archive)?;
     let mut flight = Flight {
-        viewer: world.add_viewer(Viewer::at(LEGS[0].0))?,
+        viewer: world.add_viewer(Viewer::at(LEGS[0].start))?,
         world,
         engine: Engine::default(),
         budget: if mode == "budget" { BUDGET } else { Duration::MAX },
@@ -114,11 +111,9 @@ pub fn child(arguments: &[String]) -> Result<Vec<f64>> {
     };
     let first_view = flight.wait_for_first_view()?;
     let (mut late, mut late_in_teleport) = (0, 0);
-    for (leg, (start, velocity)) in LEGS.into_iter().enumerate() {
-        let mut teleporting = leg > 0;
-        for frame in 0..FRAMES_PER_LEG {
-            let seconds = (FRAME * frame).as_secs_f64();
-            let position = std::array::from_fn(|axis| start[axis] + velocity[axis] * seconds);
+    for (index, leg) in LEGS.into_iter().enumerate() {
+        let mut teleporting = index > 0;
+        for position in leg.positions() {
             flight.frame(position)?;
             let is_late = flight.is_late(position);
             teleporting &= is_late;
@@ -149,7 +144,7 @@ impl Flight {
     /// Returns the frames that it took.
     fn wait_for_first_view(&mut self) -> Result<u32> {
         for frames in 1..PATIENCE.div_duration_f64(FRAME) as u32 {
-            self.frame(LEGS[0].0)?;
+            self.frame(LEGS[0].start)?;
             match self.world.readiness(Area::Viewer(self.viewer)) {
                 Readiness::Ready => return Ok(frames),
                 Readiness::Pending(_) => {}

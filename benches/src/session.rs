@@ -7,18 +7,26 @@ use std::process::{Command, Stdio};
 use crate::Result;
 use crate::report::{Role, Row, Table};
 
+/// The first argument of a child. The section's name and the run's own arguments follow.
 pub const CHILD_FLAG: &str = "--child";
 
+/// How one section is to be run.
 pub struct Session {
+    /// Its name.
     pub section: &'static str,
+    /// Of each contender.
     pub runs: usize,
+    /// Only tables whose title contains this are wanted.
     pub only: String,
     /// The section's own, for its workloads. It may hold them from an earlier time.
     pub folder: PathBuf,
 }
 
+/// One row of a table, and how to run it.
 pub struct Contender {
+    /// The row's name.
     pub label: String,
+    /// Whose it is.
     pub role: Role,
     /// For the section's `child`.
     pub arguments: Vec<String>,

@@ -1,25 +1,35 @@
 //! Tables of samples, and the targets that are judged from them.
 
+/// Whose figures a row has.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
+    /// Ours.
     Farfield,
+    /// Another library's.
     Peer,
     /// What the machine allows, with no library around it.
     Limit,
 }
 
+/// One contender's samples.
 #[derive(Clone)]
 pub struct Row {
+    /// The contender's name.
     pub label: String,
+    /// Whose they are.
     pub role: Role,
+    /// In any order.
     pub samples: Vec<f64>,
 }
 
 /// Lower is better. Ratios are to the first row.
 #[derive(Clone)]
 pub struct Table {
+    /// Its heading.
     pub title: String,
+    /// Of the samples.
     pub unit: &'static str,
+    /// One for each contender.
     pub rows: Vec<Row>,
     /// The quantile that stands for a row: the median, unless it is changed.
     pub quantile: f64,
@@ -30,10 +40,13 @@ pub struct Table {
 /// What a ratio must be.
 #[derive(Clone, Copy)]
 pub enum Bound {
+    /// This or more.
     AtLeast(f64),
+    /// This or less.
     AtMost(f64),
 }
 
+/// The tables and targets so far.
 #[derive(Default)]
 pub struct Report {
     tables: Vec<Table>,
@@ -48,6 +61,7 @@ pub fn figure(value: f64) -> String {
 }
 
 impl Row {
+    /// A row of these samples.
     pub fn new(label: &str, role: Role, samples: Vec<f64>) -> Row {
         Row { label: label.to_owned(), role, samples }
     }
@@ -61,6 +75,7 @@ impl Row {
 }
 
 impl Table {
+    /// A table of medians that is not charted.
     pub fn new(title: &str, unit: &'static str, rows: Vec<Row>) -> Table {
         Table { title: title.to_owned(), unit, rows, quantile: 0.5, charted: false }
     }
@@ -81,6 +96,7 @@ impl Table {
             .fold(f64::INFINITY, f64::min)
     }
 
+    /// What its quantile is called.
     pub fn statistic(&self) -> String {
         if self.quantile == 0.5 {
             "median".to_owned()
@@ -130,6 +146,7 @@ impl Report {
         self.targets.push(format!("| {id} | {what} | {wanted} | {}× | {verdict} |", figure(ratio)));
     }
 
+    /// Prints the table of targets, if there are any.
     pub fn print_targets(&mut self) {
         if !self.targets.is_empty() {
             // B10 comes after B9.
@@ -140,6 +157,7 @@ impl Report {
         }
     }
 
+    /// The tables that go in the chart.
     pub fn charted(&self) -> impl Iterator<Item = &Table> {
         self.tables.iter().filter(|table| table.charted)
     }

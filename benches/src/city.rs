@@ -5,7 +5,34 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::Result;
+use crate::grid::FRAME;
 use crate::session::{Session, progress};
+
+/// The route of a flight over 6.3 km of it. The viewer teleports between the legs.
+pub const LEGS: [Leg; 2] = [
+    Leg { start: [-2400.0, 30.0, -2000.0], velocity: [80.0, 0.0, 60.0] },
+    Leg { start: [2200.0, 30.0, 1500.0], velocity: [-100.0, 0.0, 0.0] },
+];
+const FRAMES_PER_LEG: u32 = 600;
+
+/// Ten seconds in a straight line.
+#[derive(Clone, Copy, Debug)]
+pub struct Leg {
+    /// Where it begins.
+    pub start: [f64; 3],
+    /// In metres a second.
+    pub velocity: [f64; 3],
+}
+
+impl Leg {
+    /// Where the viewer is in each frame.
+    pub fn positions(self) -> impl Iterator<Item = [f64; 3]> {
+        (0..FRAMES_PER_LEG).map(move |frame| {
+            let seconds = (FRAME * frame).as_secs_f64();
+            std::array::from_fn(|axis| self.start[axis] + self.velocity[axis] * seconds)
+        })
+    }
+}
 
 /// The folder of real test data, beside which `tools/make_city.py` lies.
 const DATA_VARIABLE: &str = "FARFIELD_DATA";
