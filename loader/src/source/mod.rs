@@ -25,6 +25,12 @@ pub trait Source: Send + Sync + 'static {
     /// What errors call it. Leave secrets out.
     fn name(&self) -> String;
 
+    /// Where the archive is published: the same for each of its versions, and with no secret or
+    /// signature in it. A loader's disk cache serves only sources that have one.
+    fn address(&self) -> Option<String> {
+        None
+    }
+
     /// Starts a read. End it now or later, on any thread.
     fn submit(&self, read: Read);
 
