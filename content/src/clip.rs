@@ -168,6 +168,16 @@ impl<'a> Channel<'a> {
     pub fn values(&self) -> impl ExactSizeIterator<Item = f32> + Clone + use<'a> {
         self.values.iter().map(|value| value.get())
     }
+
+    /// The times as little-endian `f32`s.
+    pub fn time_bytes(&self) -> &'a [u8] {
+        self.times.as_bytes()
+    }
+
+    /// The values as little-endian `f32`s.
+    pub fn value_bytes(&self) -> &'a [u8] {
+        self.values.as_bytes()
+    }
 }
 
 /// Writes the payload of a [`Clip`]. All checks are made in `finish`.

@@ -54,7 +54,7 @@ mod source;
 mod sync;
 mod ticket;
 
-pub use archive::{Archive, ArchiveWriter, Encoded, Patch, Replacement, Written};
+pub use archive::{Archive, ArchiveWriter, Encoded, Patch, Replacement, Sink, Written};
 pub use builder::LoaderBuilder;
 pub use clock::Clock;
 pub use codec::Codec;

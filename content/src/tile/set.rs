@@ -305,6 +305,11 @@ impl<'a> TileShape<'a> {
         rows.iter().map(|point| point.map(F32::get))
     }
 
+    /// The points as little-endian `f32`s, 8 bytes each.
+    pub fn point_bytes(&self) -> &'a [u8] {
+        self.set.points[End::range(self.set.shapes, |row| row.points, self.index)].as_bytes()
+    }
+
     /// Its properties, with keys as in [`Tile::properties`].
     pub fn properties(&self) -> impl Iterator<Item = (&'a str, TileValue<'a>)> + use<'a> {
         let rows = End::range(self.set.shapes, |row| row.properties, self.index);

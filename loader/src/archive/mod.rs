@@ -15,6 +15,7 @@ mod verify;
 mod writer;
 
 pub use encoded::Encoded;
+pub use output::Sink;
 pub use patch::Patch;
 pub use reader::Archive;
 pub(crate) use reader::open_file;

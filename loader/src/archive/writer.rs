@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::encoded::{Blocks, Encoded};
 use super::header::{HEADER_BYTES, Header};
 use super::index::{POSITION_BITS, home};
-use super::output::Output;
+use super::output::{Output, Sink};
 use super::pages::{BODY_BYTES, seal};
 use super::patch::Link;
 use super::{Replacement, record};
@@ -57,6 +57,12 @@ impl ArchiveWriter {
     /// Starts an archive in memory, which [`Written::into_bytes`] returns.
     pub fn in_memory() -> ArchiveWriter {
         ArchiveWriter::new("(memory)".to_owned(), Output::Memory(Vec::new()))
+    }
+
+    /// Starts an archive in storage of your own, which errors call `name`. It opens no file and
+    /// starts no thread.
+    pub fn to_sink(name: impl Into<String>, sink: impl Sink + 'static) -> ArchiveWriter {
+        ArchiveWriter::new(name.into(), Output::Sink(Box::new(sink)))
     }
 
     fn new(name: String, output: Output) -> ArchiveWriter {
@@ -263,8 +269,9 @@ impl ArchiveWriter {
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        let end = self.len;
         self.len += bytes.len() as u64;
-        self.output.write(bytes).map_err(|cause| self.fail(cause))
+        self.output.append(end, bytes).map_err(|cause| self.fail(cause))
     }
 
     fn fail(&mut self, cause: io::Error) -> Error {

@@ -1,7 +1,8 @@
 use std::fs;
 use std::io::{self, Read};
+use std::sync::{Arc, Mutex};
 
-use farfield_loader::{Archive, ArchiveWriter, Codec, Encoded, ErrorKind, Kind, Limits};
+use farfield_loader::{Archive, ArchiveWriter, Codec, Encoded, ErrorKind, Kind, Limits, Sink};
 
 use crate::support::*;
 
@@ -196,4 +197,48 @@ fn a_wrong_file_is_named_with_its_cause() {
     {
         assert_eq!(open(limits).unwrap().read("a").unwrap_err().kind(), ErrorKind::Limit);
     }
+}
+
+/// A sink that is full at `room` bytes.
+struct Drive {
+    bytes: Arc<Mutex<Vec<u8>>>,
+    room: usize,
+}
+
+impl Sink for Drive {
+    fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        let (mut stored, range) = (self.bytes.lock().unwrap(), offset as usize..);
+        assert!(range.start == 0 || range.start == stored.len());
+        let end = stored.len().max(range.start + bytes.len());
+        if end > self.room {
+            return Err(io::ErrorKind::StorageFull.into());
+        }
+        stored.resize(end, 0);
+        stored[range][..bytes.len()].copy_from_slice(bytes);
+        Ok(())
+    }
+
+    fn truncate(&mut self, len: u64) -> io::Result<()> {
+        self.bytes.lock().unwrap().truncate(len as usize);
+        Ok(())
+    }
+}
+
+#[test]
+fn a_sink_gets_the_same_bytes_as_memory_or_an_error_that_names_it() {
+    let write = |mut writer: ArchiveWriter| {
+        for name in ["first", "the same again"] {
+            writer.add_reader(name, Kind::FILE, &content("c", BLOCK + 5)[..], NONE)?;
+        }
+        writer.finish()
+    };
+    let expected = write(ArchiveWriter::in_memory()).unwrap().into_bytes().unwrap();
+    let bytes = Arc::default();
+    write(ArchiveWriter::to_sink("drive", Drive { bytes: Arc::clone(&bytes), room: usize::MAX }))
+        .unwrap();
+    assert!(*bytes.lock().unwrap() == expected);
+
+    let small = Drive { bytes: Arc::default(), room: BLOCK };
+    let error = write(ArchiveWriter::to_sink("drive", small)).unwrap_err();
+    assert!(error.to_string().contains("drive"), "{error}");
 }
