@@ -44,6 +44,8 @@ pub(super) struct Slot {
     pub(super) name: Arc<str>,
     pub(super) state: State,
     pub(super) size_bytes: u64,
+    /// The bytes of a preparer's input. While they are held, the loader reads them for no one again.
+    pub(super) input: Option<Bytes>,
     /// Listed claims that need it.
     pub(super) wanted: u32,
     /// Admitted claims that need it.
@@ -120,6 +122,7 @@ impl Residency {
                 name: name.clone(),
                 state: if loads { State::Absent } else { State::Skipped },
                 size_bytes: if loads { entry.footprint_bytes() } else { 0 },
+                input: None,
                 entry,
                 wanted: 0,
                 reserved: 0,

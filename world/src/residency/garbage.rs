@@ -46,7 +46,7 @@ impl Residency {
         let (_, (key, _)) = self.garbage.pop_first()?;
         let (asset, state) = self.edit(key, |slot| {
             let asset = slot.as_asset();
-            (slot.stamp, slot.upload) = (None, None);
+            (slot.stamp, slot.upload, slot.input) = (None, None, None);
             // However small the engine's copy was, reading the asset again takes its whole size.
             slot.size_bytes = slot.size_bytes.max(slot.entry.footprint_bytes());
             (asset, std::mem::replace(&mut slot.state, State::Absent))

@@ -38,6 +38,28 @@ pub(crate) struct Policy {
     /// The kinds to load, if not all.
     pub(crate) kinds: Option<Vec<Kind>>,
     pub(crate) preparers: Vec<(Kind, Preparer)>,
+    /// For a kind, those of its dependencies that its preparer reads.
+    pub(crate) inputs: Vec<(Kind, Arc<[Kind]>)>,
+}
+
+impl Policy {
+    pub(crate) fn inputs_of(&self, kind: Kind) -> Option<&Arc<[Kind]>> {
+        self.inputs.iter().find(|(of, _)| *of == kind).map(|(_, inputs)| inputs)
+    }
+
+    fn is_input(&self, kind: Kind) -> bool {
+        self.inputs.iter().any(|(_, inputs)| inputs.contains(&kind))
+    }
+
+    /// Forgets inputs that no preparer would read, or that are not loaded: the cap has no room for
+    /// those.
+    fn prune_inputs(&mut self) {
+        let loads = |kind: &Kind| self.kinds.as_ref().is_none_or(|kinds| kinds.contains(kind));
+        self.inputs.retain_mut(|(kind, inputs)| {
+            *inputs = inputs.iter().copied().filter(loads).collect();
+            loads(kind) && self.preparers.iter().any(|(of, _)| of == kind)
+        });
+    }
 }
 
 /// Bytes, by how far along they are. Each asset is counted once in each, however many share it.
@@ -105,7 +127,8 @@ pub(crate) struct Residency {
 }
 
 impl Residency {
-    pub(crate) fn new(io: Io, policy: Policy) -> Self {
+    pub(crate) fn new(io: Io, mut policy: Policy) -> Self {
+        policy.prune_inputs();
         Self {
             io,
             policy,

@@ -78,11 +78,13 @@ impl Residency {
             return self.rerank_read(key, rank);
         }
         let kind = slot.entry.kind();
-        let mut request = Request::new(&*slot.name)
-            .kind(kind)
-            .priority(rank.priority())
-            .without_dependencies()
-            .own_buffer();
+        let request = Request::new(&*slot.name).kind(kind).priority(rank.priority()).own_buffer();
+        let inputs = self.policy.inputs_of(kind).filter(|_| slot.entry.dependencies().len() > 0);
+        // Whoever reserved the asset has reserved its inputs, and reads or holds them already.
+        let mut request = match inputs.cloned() {
+            Some(kinds) => request.filter_dependencies(move |entry| kinds.contains(&entry.kind())),
+            None => request.without_dependencies(),
+        };
         if let Some((_, preparer)) = self.policy.preparers.iter().find(|(of, _)| *of == kind) {
             request = request.prepare(preparer.clone());
         }
@@ -125,6 +127,11 @@ impl Residency {
 
     pub(crate) fn on_loaded(&mut self, key: AssetKey, result: Result<Output, Error>) {
         let kind = self.assets[key].entry.kind();
+        if let Ok(Output::Loaded(package) | Output::Prepared(package, _)) = &result
+            && self.policy.is_input(kind)
+        {
+            self.assets[key].input = Some(package.bytes().clone());
+        }
         let state = result.and_then(|output| match output {
             output if kind == LEVEL_KIND => made(output).map(State::Level),
             Output::Loaded(package) if kind == DIRECTORY_KIND => {
@@ -255,7 +262,10 @@ impl Residency {
 
     pub(crate) fn set_size(&mut self, handle: AssetHandle, size_bytes: u64) -> bool {
         let Some(&key) = self.uploads.get(handle.0) else { return false };
-        self.edit(key, |slot| slot.size_bytes = size_bytes);
+        self.edit(key, |slot| {
+            let ours = if slot.input.is_some() { slot.entry.footprint_bytes() } else { 0 };
+            slot.size_bytes = size_bytes.saturating_add(ours);
+        });
         self.pass.restart();
         true
     }

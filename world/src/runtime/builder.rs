@@ -36,6 +36,7 @@ impl Default for RuntimeBuilder {
                 garbage_delay: Duration::from_secs(5),
                 kinds: None,
                 preparers: Vec::new(),
+                inputs: Vec::new(),
             },
             config: Config::default(),
             limits: WorldLimits::default(),
@@ -97,6 +98,19 @@ impl RuntimeBuilder {
     ) -> Self {
         self.policy.preparers.retain(|(other, _)| *other != kind);
         self.policy.preparers.push((kind, Arc::new(move |package| prepare(package).map(boxed))));
+        self
+    }
+
+    /// Lets a kind's [preparer](Self::preparer) read the dependencies that are of these kinds, in
+    /// [`Package::dependencies`], as a mesh needs the buffers that it shares.
+    ///
+    /// Such inputs are uploaded and released like any asset, but the runtime keeps their bytes
+    /// meanwhile, so each is read once. Those count toward the cap, and a copy that the engine
+    /// [reports](Runtime::set_asset_bytes) is added. A kind that is
+    /// [not loaded](Self::only_kinds) is no input.
+    pub fn preparer_inputs(mut self, kind: Kind, inputs: impl IntoIterator<Item = Kind>) -> Self {
+        self.policy.inputs.retain(|(other, _)| *other != kind);
+        self.policy.inputs.push((kind, inputs.into_iter().collect()));
         self
     }
 
