@@ -3,24 +3,17 @@
 //!
 //! # Safety
 //!
-//! Every pointer is null, or points to what its type says for the length of the call. A descriptor
-//! has as many bytes as its `size` states, and text ends with a NUL.
+//! Every pointer is null, or points to what its type says for the length of the call. A struct has
+//! as many bytes as its `size` states, an array as many items as its count, and text ends with a
+//! NUL. Every `MaybeUninit` is initialised: it marks a `bool` or an enum in which C may have put
+//! any number. A callback returns, and does not unwind or jump out.
 
 #![expect(non_camel_case_types, reason = "the names are those of the header")]
 #![expect(clippy::missing_safety_doc, reason = "one contract, above, covers every function")]
+#![expect(unsafe_op_in_unsafe_fn, reason = "an unsafe function here only passes that contract on")]
 
-mod area;
-mod arguments;
-mod change;
-mod frame;
-mod lending;
-mod status;
-mod viewer;
-mod world;
+mod abi;
+mod defs;
 
-pub use area::*;
-pub use change::*;
-pub use frame::*;
-pub use status::*;
-pub use viewer::*;
-pub use world::*;
+pub use abi::*;
+pub use defs::*;

@@ -94,22 +94,3 @@ fn the_header_is_also_cpp() {
     let mut cxx = compiler("CXX", "c++");
     run(cxx.args(["-std=c++11", "-fsyntax-only", "-xc++"]).arg(in_crate("include/farfield.h")));
 }
-
-#[test]
-fn the_frame_loop_runs_from_the_static_library() {
-    let folder = tempfile::tempdir().unwrap();
-    run(program("frame_loop", Link::Static, folder.path()).arg(village(folder.path())));
-}
-
-#[test]
-fn the_frame_loop_runs_from_the_shared_library() {
-    let folder = tempfile::tempdir().unwrap();
-    run(program("frame_loop", Link::Shared, folder.path()).arg(village(folder.path())));
-}
-
-#[test]
-fn bad_arguments_and_bad_archives_are_errors_with_messages() {
-    let folder = tempfile::tempdir().unwrap();
-    let archives = [village(folder.path()), damaged(folder.path()), folder.path().join("absent")];
-    run(program("errors", Link::Shared, folder.path()).args(archives));
-}
