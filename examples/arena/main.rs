@@ -107,7 +107,7 @@ impl Host {
         while let Some(output) = frame.next() {
             match output {
                 Output::Event(_, Event::Error(error)) => return Err(error),
-                Output::Event(_, Event::WorldChanged(_) | Event::Unpossessed(..)) => {}
+                Output::Event(_, Event::WorldChanged { .. } | Event::Unpossessed { .. }) => {}
                 Output::Event(_, event) => {
                     let named = |line: String, (id, name)| line.replace(&format!("{id}"), name);
                     let names = self.names.iter().map(|(id, name)| (id, name.as_str()));

@@ -33,12 +33,13 @@ pub enum ErrorKind {
 #[derive(Clone, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
+    passing: bool,
     message: Arc<str>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string().into() }
+        Self { kind, passing: false, message: message.to_string().into() }
     }
 
     pub(crate) fn invalid(message: impl fmt::Display) -> Self {
@@ -47,24 +48,24 @@ impl Error {
 
     /// Why an area that is neither ready nor pending cannot be had.
     pub(crate) fn from_readiness(readiness: Readiness) -> Self {
-        match readiness {
-            Readiness::Failed(error) => error.into(),
-            Readiness::DoesNotFit { shortfall_bytes: bytes, .. } => Self::new(
-                ErrorKind::World(farfield_world::ErrorKind::DoesNotFit),
-                format_args!("it does not fit: the memory cap is {bytes} bytes short"),
-            ),
-            other => Self::invalid(format_args!("it is {other:?}")),
-        }
+        readiness
+            .error()
+            .map_or_else(|| Self::invalid(format_args!("it is {readiness:?}")), Self::from)
     }
 
     /// Puts what was being done in front of the message.
     pub(crate) fn about(self, subject: impl fmt::Display) -> Self {
-        Self::new(self.kind, format_args!("{subject}: {}", self.message))
+        Self { message: format!("{subject}: {}", self.message).into(), ..self }
     }
 
     /// What went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    /// Whether the cause may go away by itself, as a network fault does.
+    pub fn is_passing(&self) -> bool {
+        self.passing
     }
 }
 
@@ -84,6 +85,6 @@ impl std::error::Error for Error {}
 
 impl From<farfield_world::Error> for Error {
     fn from(error: farfield_world::Error) -> Self {
-        Self::new(ErrorKind::World(error.kind()), error)
+        Self { passing: error.is_passing(), ..Self::new(ErrorKind::World(error.kind()), error) }
     }
 }

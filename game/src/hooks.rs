@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use farfield_world::{ActorId, OriginShift, Transform, Value, WorldState};
 
-use crate::{Event, Game, HookResult, Login, MatchState, PlayerId, Rules, Script};
+use crate::{
+    ContextId, Departure, Event, Game, HookResult, Login, MatchState, PlayerId, Rules, Script,
+};
 
 /// The rules of play. Each world with authority has one, which its travel makes.
 ///
@@ -88,7 +90,7 @@ pub trait GameMode: Any + Send + Sync {
 
     /// The player is about to leave, and is still there. It is also called for each player as the
     /// world ends, and then a travel or a login that it asks for comes to nothing.
-    fn logout(&mut self, game: &mut Game<'_>, player: PlayerId) -> HookResult {
+    fn logout(&mut self, game: &mut Game<'_>, player: PlayerId, why: Departure) -> HookResult {
         Ok(())
     }
 
@@ -194,9 +196,9 @@ pub trait LevelScript: Any + Send + Sync {
 
 /// Your own state, which is made once and outlives every travel.
 pub trait GameInstance: Any + Send + Sync {
-    /// A travel has made a world, which has loaded nothing yet and may never be arrived at. This is
+    /// A context's travel has made a world, which has loaded nothing yet and may never be arrived at. This is
     /// the place for generators and for `track_interest`.
-    fn world_added(&mut self, world: &mut WorldState) {}
+    fn world_added(&mut self, context: ContextId, world: &mut WorldState) {}
 
     /// The host is about to be given an event.
     fn event(&mut self, game: &mut Game<'_>, event: &Event) -> HookResult {

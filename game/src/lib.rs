@@ -29,7 +29,7 @@ pub use facade::Game;
 pub use hooks::{BaseMode, GameInstance, GameMode, LevelScript, MatchMode};
 pub use id::{ContextId, PlayerId};
 pub use play::{PLAYER_START, Script, script_actor};
-pub use player::{Counts, Login, Player, PlayerStatus};
+pub use player::{Counts, Departure, Login, Player, PlayerStatus};
 pub use rules::{Role, Rules, Session};
 pub use state::{Cinematic, GameState, MatchState, PlayerState};
 pub use travel::Travel;

@@ -141,6 +141,18 @@ impl Player {
     }
 }
 
+/// Why a player is logged out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Departure {
+    /// [`Game::logout`](crate::Game::logout) was called.
+    Left,
+    /// A hard travel will log them in again, under the same id.
+    Travelling,
+    /// The world has ended, and they are not taken to another.
+    WorldEnded,
+}
+
 /// Who is in a game. Each is counted once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

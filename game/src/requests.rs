@@ -4,7 +4,8 @@ use farfield_world::{ActorId, LevelId, Value};
 
 use crate::play::Restart;
 use crate::{
-    Cinematic, Error, ErrorKind, Event, Game, GameState, Login, MatchState, Phase, PlayerId, Url,
+    Cinematic, Departure, Error, ErrorKind, Event, Game, GameState, Login, MatchState, Phase,
+    PlayerId, Url,
 };
 
 /// Requests that may wait in one context. Any more are dropped, with an error.
@@ -176,7 +177,7 @@ impl Game<'_> {
     fn carry_out(&mut self, request: Request) -> Result<(), Error> {
         match request {
             Request::Login(id, login) => self.log_in(id, login),
-            Request::Logout(id) => self.log_out(id),
+            Request::Logout(id) => self.log_out(id, Departure::Left),
             Request::Rejoin(id) => self.rejoin(id),
             Request::Restart(id, why) => self.restart(id, why)?,
             Request::Possess(id, actor) => self.take_control(id, actor)?,

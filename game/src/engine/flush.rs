@@ -34,7 +34,7 @@ impl Flush {
 
     pub(super) fn note(&mut self, output: &Output) {
         self.stir();
-        if let Output::Event(_, Event::TravelFailed(url, error)) = output {
+        if let Output::Event(_, Event::TravelFailed { url, error }) = output {
             let about = || error.clone().about(format_args!("cannot travel to \"{url}\""));
             self.failed_travel.get_or_insert_with(about);
         }

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use super::Restart;
 use super::cast::pawn_id;
-use crate::{Event, Game, Login, Phase, Player, PlayerId, PlayerState, PlayerStatus, Role};
+use crate::{
+    Departure, Event, Game, Login, Phase, Player, PlayerId, PlayerState, PlayerStatus, Role,
+};
 
 /// States kept for players who may return. The oldest gives way.
 const MOST_ABSENTEES: usize = 4096;
@@ -22,7 +24,7 @@ impl Game<'_> {
         }
         let controller = match self.pre_login(&login).map(|()| self.rules()) {
             Ok(rules) => rules.expect("it has let one in").manager_id(Role::Controller, Some(id)),
-            Err(reason) => return self.emit(Event::LoginRefused(id, reason)),
+            Err(reason) => return self.emit(Event::LoginRefused { player: id, reason }),
         };
 
         // One who is logged in again by a hard travel arrives where that leads.
@@ -47,7 +49,7 @@ impl Game<'_> {
         self.tell_mode("login", |mode, game| mode.login(game, id));
 
         self.player_mut(id).counted = true;
-        self.emit(Event::LoggedIn(id));
+        self.emit(Event::LoggedIn { player: id });
         self.restore_state(id);
         self.tell_mode("post_login", |mode, game| mode.post_login(game, id));
 
@@ -80,7 +82,7 @@ impl Game<'_> {
                 state.name = old.name;
             }
         }
-        self.emit(Event::Returned(id));
+        self.emit(Event::Returned { player: id });
     }
 
     pub(crate) fn rejoin(&mut self, id: PlayerId) {
@@ -91,7 +93,7 @@ impl Game<'_> {
         (player.status, player.controller, player.portal) =
             (PlayerStatus::Idle, controller, portal);
         self.spawn_managers(Some(id));
-        self.emit(Event::Rejoined(id));
+        self.emit(Event::Rejoined { player: id });
         self.start_player(id, Restart::Due);
     }
 
@@ -101,15 +103,18 @@ impl Game<'_> {
         self.report(restarted);
     }
 
-    pub(crate) fn log_out(&mut self, id: PlayerId) {
+    pub(crate) fn log_out(&mut self, id: PlayerId, why: Departure) {
         if let Some(at) = self.parked.iter().position(|&(other, _)| other == id) {
             _ = self.context.parked.remove(at);
-            self.emit(Event::LoginRefused(id, "the player left during the travel".into()));
+            self.emit(Event::LoginRefused {
+                player: id,
+                reason: "the player left during the travel".into(),
+            });
         }
         if self.player(id).is_none() {
             return;
         }
-        self.tell_mode("logout", |mode, game| mode.logout(game, id));
+        self.tell_mode("logout", |mode, game| mode.logout(game, id, why));
         self.withdraw(id);
         for actor in self.managers(Some(id)).into_iter().chain([pawn_id(id)]) {
             self.discard(actor);
@@ -125,7 +130,7 @@ impl Game<'_> {
             }
             play.absentees.push_back(Absentee { login, state, left_at: self.shared.now });
         }
-        self.emit(Event::LoggedOut(id));
+        self.emit(Event::LoggedOut { player: id, why });
     }
 
     /// Takes a player's pawn and viewer from them.

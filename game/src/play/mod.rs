@@ -23,7 +23,9 @@ pub use self::starts::PLAYER_START;
 pub(crate) use self::starts::Start;
 use crate::requests::Request;
 use crate::travel::Plan;
-use crate::{Event, Game, GameMode, GameState, MatchState, Phase, Player, PlayerId, Rules};
+use crate::{
+    Departure, Event, Game, GameMode, GameState, MatchState, Phase, Player, PlayerId, Rules,
+};
 
 #[derive(Default)]
 pub(crate) struct Play {
@@ -63,7 +65,7 @@ impl Game<'_> {
         (self.context.play.phase, self.context.play.begun) = (Phase::Playing, true);
         self.context.play.baseline = Some(self.world().save());
         self.context.arrived = self.play.plan.clone();
-        self.emit(Event::Arrived(self.last_url.clone()));
+        self.emit(Event::Arrived { url: self.last_url.clone() });
 
         // Those who were here first go before whatever has been asked since.
         let context = &mut *self.context;
@@ -154,15 +156,17 @@ impl Game<'_> {
         }
     }
 
-    /// Ends the scripts, the players' stay and the mode. Returns who may log in again.
-    pub(crate) fn end_play(&mut self) -> Vec<(PlayerId, crate::Login)> {
+    /// Ends the scripts, the players' stay and the mode. Returns who is to log in again, which is
+    /// nobody unless `onward`.
+    pub(crate) fn end_play(&mut self, onward: bool) -> Vec<(PlayerId, crate::Login)> {
         let earlier = self.requests.len();
         self.end_scripts();
-        let people = self.players().filter(|player| !player.login.is_bot());
+        let people = self.players().filter(|player| onward && !player.login.is_bot());
         let mut people: Vec<_> = people.map(|player| (player.id, player.login.clone())).collect();
         people.iter_mut().for_each(|(_, login)| login.has_travelled = true);
-        while let Some(&id) = self.play.players.keys().next() {
-            self.log_out(id);
+        while let Some((&id, player)) = self.play.players.iter().next() {
+            let travels = onward && !player.login.is_bot();
+            self.log_out(id, if travels { Departure::Travelling } else { Departure::WorldEnded });
         }
         self.context.play.absentees.clear();
         self.end_mode();
@@ -170,7 +174,10 @@ impl Game<'_> {
         for request in self.context.requests.split_off(earlier) {
             match request {
                 Request::Login(id, _) => {
-                    self.emit(Event::LoginRefused(id, "the world has ended".into()));
+                    self.emit(Event::LoginRefused {
+                        player: id,
+                        reason: "the world has ended".into(),
+                    });
                 }
                 other => self.context.requests.push_back(other),
             }
@@ -195,7 +202,7 @@ impl Game<'_> {
         }
         (self.context.ending, self.context.pending) = (true, None);
         self.abandon_journey();
-        self.end_play();
+        self.end_play(false);
         let queued = self.context.requests.drain(..).filter_map(|request| match request {
             Request::Login(id, _) => Some(id),
             _ => None,
@@ -203,7 +210,7 @@ impl Game<'_> {
         let unheard: Vec<_> =
             self.context.parked.drain(..).map(|(id, _)| id).chain(queued).collect();
         for id in unheard {
-            self.emit(Event::LoginRefused(id, "the game has ended".into()));
+            self.emit(Event::LoginRefused { player: id, reason: "the game has ended".into() });
         }
         self.context.play = Play { phase: Phase::Ended, ..Play::default() };
         self.retire(self.world);

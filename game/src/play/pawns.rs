@@ -182,7 +182,7 @@ impl Game<'_> {
         holder.into_iter().chain([id]).for_each(|id| self.release_pawn(id));
         let player = self.player_mut(id);
         (player.pawn, player.status) = (Some(pawn), PlayerStatus::Playing);
-        self.emit(Event::Possessed(id, pawn));
+        self.emit(Event::Possessed { player: id, pawn });
         self.tell_mode("possessed", |mode, game| mode.possessed(game, id, pawn));
     }
 
@@ -195,7 +195,7 @@ impl Game<'_> {
             player.status = PlayerStatus::Idle;
         }
         if let Some(pawn) = player.pawn.take() {
-            self.emit(Event::Unpossessed(id, pawn));
+            self.emit(Event::Unpossessed { player: id, pawn });
         }
     }
 

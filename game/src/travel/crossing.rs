@@ -46,9 +46,9 @@ impl Game<'_> {
                 self.end_mode();
             }
             _ => {
-                let people = self.end_play();
+                let people = self.end_play(mode.is_some());
                 self.context.play.state.players.clear();
-                self.context.parked.splice(..0, people.into_iter().filter(|_| mode.is_some()));
+                self.context.parked.splice(..0, people);
             }
         }
         if plan.save.is_some() {
@@ -116,7 +116,7 @@ impl Game<'_> {
         }
         self.retire(self.world);
         (self.context.world, self.context.veiled) = (world, true);
-        self.emit(Event::WorldChanged(world));
+        self.emit(Event::WorldChanged { world });
         for tree in luggage {
             let spawned = self.world_mut().spawn_tree(&tree);
             self.report(spawned.map_err(|it| Error::from(it).about("an actor cannot be kept")));
@@ -151,10 +151,10 @@ impl Game<'_> {
             unavailable => {
                 self.context.play.stranded = true;
                 let plan = self.play.plan.clone().unwrap_or_default();
-                self.emit(Event::TravelFailed(
-                    plan.url.clone(),
-                    Error::from_readiness(unavailable),
-                ));
+                self.emit(Event::TravelFailed {
+                    url: plan.url.clone(),
+                    error: Error::from_readiness(unavailable),
+                });
                 self.retreat_from(&plan);
                 true
             }

@@ -78,13 +78,13 @@ impl Game<'_> {
     pub(crate) fn start_travel(&mut self) {
         let Some(plan) = self.context.pending.take() else { return };
         if let Some(url) = self.abandon_journey() {
-            self.emit(Event::TravelReplaced(url));
+            self.emit(Event::TravelReplaced { url });
         }
         if plan.url.host().is_some() {
             self.context.last_remote_url = Some(plan.url.clone());
         }
         if plan.is_remote() {
-            self.emit(Event::Connect(plan.url.clone()));
+            self.emit(Event::Connect { url: plan.url.clone() });
             // Whoever is on the way keeps their state, in case no connection comes of it.
             return self.stay(&Plan { seamless: true, ..plan });
         }
@@ -93,7 +93,7 @@ impl Game<'_> {
         let passes = plan.seamless && self.phase() != Phase::InTransition;
         let interlude = self.shared.transition_map.as_deref().filter(|_| passes);
         let interlude = interlude.map(|name| read(Some(name)));
-        self.emit(Event::TravelStarted(plan.url.clone()));
+        self.emit(Event::TravelStarted { url: plan.url.clone() });
         let search = Search::At(0, Vec::new());
         self.context.journey =
             Some(Journey { plan, destination, interlude, mode: None, restored: None, search });
@@ -135,7 +135,7 @@ impl Game<'_> {
             Err(error) => {
                 let plan = self.journey_mut().plan.clone();
                 self.abandon_journey();
-                self.emit(Event::TravelFailed(plan.url.clone(), error));
+                self.emit(Event::TravelFailed { url: plan.url.clone(), error });
                 self.stay(&plan);
             }
         }
@@ -177,7 +177,7 @@ impl Game<'_> {
         let world = self.shared.runtime.world_mut(id)?;
         world.set_hidden(true);
         if let Some(instance) = &mut self.shared.instance {
-            instance.world_added(world);
+            instance.world_added(self.context.id, world);
         }
         Ok(id)
     }

@@ -24,14 +24,14 @@ struct Diary {
 }
 
 impl GameInstance for Diary {
-    fn world_added(&mut self, world: &mut WorldState) {
+    fn world_added(&mut self, _: farfield::game::ContextId, world: &mut WorldState) {
         world.set_generator("weeds", |name: &str, _| {
             Ok(LevelDef::new(name).actor(actor("weed", 0.0)))
         });
     }
 
     fn event(&mut self, game: &mut Game<'_>, event: &Event) -> HookResult {
-        if let Event::Arrived(_) = event {
+        if let Event::Arrived { .. } = event {
             self.maps.push(game.world().map_name().into());
         }
         Ok(())

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use farfield::game::{ContextKind, Engine, Game, GameMode, HookResult, Phase, PlayerId, Travel};
+use farfield::game::{
+    ContextKind, Departure, Engine, Game, GameMode, HookResult, Phase, PlayerId, Travel,
+};
 use farfield::{ActorId, Runtime, ValueRef};
 use farfield_tests::{actor, at, id};
 
@@ -22,7 +24,7 @@ impl GameMode for Eager {
         self.each_tick.map_or(Ok(()), |deed| deed(game))
     }
 
-    fn logout(&mut self, game: &mut Game<'_>, _: PlayerId) -> HookResult {
+    fn logout(&mut self, game: &mut Game<'_>, _: PlayerId, _: Departure) -> HookResult {
         self.at_logout.map_or(Ok(()), |deed| deed(game))
     }
 

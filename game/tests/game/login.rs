@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use farfield::build::{LevelDef, MapDef};
 use farfield::game::{
-    Engine, ErrorKind, Game, GameMode, HookResult, Login, PlayerId, PlayerStatus, Role, Rules,
+    Departure, Engine, ErrorKind, Game, GameMode, HookResult, Login, PlayerId, PlayerStatus, Role,
+    Rules, Travel,
 };
 use farfield::{ActorId, Runtime, Transform, Value};
 use farfield_tests::{actor, at, id, tile};
@@ -51,7 +52,8 @@ impl GameMode for Doorman {
         log("pawn_lost")
     }
 
-    fn logout(&mut self, game: &mut Game<'_>, player: PlayerId) -> HookResult {
+    fn logout(&mut self, game: &mut Game<'_>, player: PlayerId, why: Departure) -> HookResult {
+        log(format!("{player} goes: {why:?}"))?;
         note(game, "logout", player)
     }
 }
@@ -292,4 +294,26 @@ fn an_unknown_class_in_the_rules_fails_the_travel() {
     rig.open("b?game=odd");
     let error = rig.error("the mode \"odd\": there is no template or class \"Visor\"");
     assert!(error.kind() == ErrorKind::UnknownClass && rig.has("a.sky"));
+}
+
+#[test]
+fn a_logout_says_whether_the_player_will_be_back() {
+    let mut rig = doorman();
+    let ann = rig.login("?Name=Ann");
+    rig.login("?Name=Bob");
+    rig.act(|game| game.add_bot("X").unwrap());
+    rig.act(|game| game.logout(ann));
+    rig.open("b?game=doorman");
+    rig.act(|game| game.travel(Travel::to("a").unwrap().client()).unwrap());
+    let mut departures = lines();
+    departures.retain(|line| line.contains("goes:"));
+    assert_eq!(
+        departures,
+        [
+            "player 1 goes: Left",
+            "player 2 goes: Travelling",
+            "player 3 goes: WorldEnded",
+            "player 2 goes: WorldEnded"
+        ]
+    );
 }

@@ -99,7 +99,7 @@ impl Host {
                 Output::Change(change) => self.apply(&change),
                 Output::Event(_, event) => {
                     _ = log(event.to_string());
-                    if let Event::Error(error) | Event::TravelFailed(_, error) = event {
+                    if let Event::Error(error) | Event::TravelFailed { error, .. } = event {
                         self.errors.push(error);
                     }
                 }

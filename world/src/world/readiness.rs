@@ -59,6 +59,18 @@ impl Readiness {
     pub fn is_pending(&self) -> bool {
         matches!(self, Self::Pending(_))
     }
+
+    /// Why it cannot be had, if it has failed or does not fit.
+    pub fn error(&self) -> Option<Error> {
+        match self {
+            Self::Ready | Self::Pending(_) => None,
+            Self::Failed(error) => Some(error.clone()),
+            Self::DoesNotFit { shortfall_bytes } => Some(Error::new(
+                crate::ErrorKind::DoesNotFit,
+                format_args!("it does not fit: the memory cap is {shortfall_bytes} bytes short"),
+            )),
+        }
+    }
 }
 
 /// What to do when a level that is wanted visible is within half its range and is not.

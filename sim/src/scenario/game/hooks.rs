@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use farfield_game::{
-    EngineBuilder, Game, GameMode, HookResult, LevelScript, PlayerId, Role, Rules, Script,
+    Departure, EngineBuilder, Game, GameMode, HookResult, LevelScript, PlayerId, Role, Rules,
+    Script,
 };
 use farfield_world::{ActorDef, ActorId, Value};
 use fastrand::Rng;
@@ -119,7 +120,7 @@ impl GameMode for Wild {
         Ok(())
     }
 
-    fn logout(&mut self, game: &mut Game<'_>, _: PlayerId) -> HookResult {
+    fn logout(&mut self, game: &mut Game<'_>, _: PlayerId, _: Departure) -> HookResult {
         self.tally.meddle(game, 6)
     }
 

@@ -98,35 +98,35 @@ impl Referee {
         let table = self.tables.entry(id).or_default();
         let score = |player| Some(engine.context(id).ok()?.state().player(player)?.score);
         let count = match event {
-            Event::LoggedIn(player) => {
+            Event::LoggedIn { player, .. } => {
                 self.unanswered.remove(player);
                 let seat = Seat { pawn: None, score: score(*player).unwrap_or(0) };
                 ensure!(table.seats.insert(*player, seat).is_none(), "they are in already");
                 Count::Login
             }
-            Event::LoginRefused(player, _) => {
+            Event::LoginRefused { player, .. } => {
                 self.unanswered.remove(player);
                 ensure!(!table.seats.contains_key(player), "they are in");
                 Count::Refused
             }
-            Event::Returned(_) => Count::Return,
-            Event::Rejoined(player) => {
+            Event::Returned { .. } => Count::Return,
+            Event::Rejoined { player, .. } => {
                 let kept = table.seat(*player)?.score;
                 ensure!(score(*player).is_none_or(|now| now == kept), "the score was {kept}");
                 Count::Rejoin
             }
-            Event::LoggedOut(player) => {
+            Event::LoggedOut { player, .. } => {
                 ensure!(table.seat(*player)?.pawn.is_none(), "they still have a pawn");
                 table.seats.remove(player);
                 Count::Logout
             }
-            Event::Possessed(player, pawn) => {
+            Event::Possessed { player, pawn, .. } => {
                 let world = *table.worlds.last().expect("a context starts with one");
                 ensure!(self.actors.contains(&(world, *pawn)), "the host does not have the pawn");
                 ensure!(table.seat(*player)?.pawn.replace(*pawn).is_none(), "they have one");
                 Count::Possession
             }
-            Event::Unpossessed(player, pawn) => {
+            Event::Unpossessed { player, pawn, .. } => {
                 ensure!(table.seat(*player)?.pawn.take() == Some(*pawn), "it was not theirs");
                 return Ok(());
             }
@@ -182,20 +182,20 @@ impl Table {
     /// Each travel that starts ends once, and only the latest arrives.
     fn on_travel(&mut self, event: &Event) -> Checked<Option<Count>> {
         Ok(Some(match event {
-            Event::TravelStarted(url) => {
+            Event::TravelStarted { url, .. } => {
                 ensure!(self.under_way.replace(url.clone()).is_none(), "another is under way");
                 return Ok(None);
             }
-            Event::TravelReplaced(url) => {
+            Event::TravelReplaced { url, .. } => {
                 ensure!(self.under_way.take().as_ref() == Some(url), "it is not under way");
                 Count::ReplacedTravel
             }
-            Event::TravelFailed(url, _) => {
+            Event::TravelFailed { url, .. } => {
                 let ended = self.under_way.take().map_or(self.entered.is_some(), |it| it == *url);
                 ensure!(ended, "it is not under way");
                 Count::FailedTravel
             }
-            Event::WorldChanged(world) => {
+            Event::WorldChanged { world, .. } => {
                 self.worlds.push(*world);
                 self.entered = self.under_way.take();
                 ensure!(self.entered.is_some(), "no travel is under way");
@@ -206,7 +206,7 @@ impl Table {
                 self.under_way = self.entered.take();
                 Count::Transition
             }
-            Event::Arrived(url) => {
+            Event::Arrived { url, .. } => {
                 let asked = self.entered.take();
                 let leads_here = |asked: &Url| ["", url.map()].contains(&asked.map());
                 ensure!(asked.as_ref().is_some_and(leads_here), "the travel was to {asked:?}");
