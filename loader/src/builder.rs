@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crate::clock::SystemClock;
 use crate::decoder::Decoders;
 use crate::inbox::Signal;
-use crate::{Allocator, BoxError, Clock, Decoding, Error, Kind, Limits, Loader};
+use crate::{Allocator, BoxError, Clock, Decoding, DiskCache, Error, Kind, Limits, Loader};
 
 /// The settings of a [`Loader`].
 #[derive(Clone)]
@@ -22,6 +22,7 @@ pub struct LoaderBuilder {
     pub(crate) decoders: Decoders,
     pub(crate) allocator: Option<Arc<dyn Allocator>>,
     pub(crate) signal: Option<Signal>,
+    pub(crate) disk_cache: Option<DiskCache>,
 }
 
 impl Default for LoaderBuilder {
@@ -37,6 +38,7 @@ impl Default for LoaderBuilder {
             decoders: Decoders::default(),
             allocator: None,
             signal: None,
+            disk_cache: None,
         }
     }
 }
@@ -64,6 +66,12 @@ impl LoaderBuilder {
     /// the last, up to 30 s, with up to a quarter added as jitter. The default is 4 times, from 50 ms.
     pub fn retries(self, retries: u32, first_delay: Duration) -> LoaderBuilder {
         LoaderBuilder { retries, first_retry: first_delay, ..self }
+    }
+
+    /// Keeps on the disk what is read from an address, or from any [`Source`](crate::Source) that
+    /// has one. Files and folders are not cached. There is none by default.
+    pub fn disk_cache(self, cache: DiskCache) -> LoaderBuilder {
+        LoaderBuilder { disk_cache: Some(cache), ..self }
     }
 
     /// The clock of timeouts and retries.

@@ -39,6 +39,8 @@ pub enum ErrorKind {
     Panicked,
     /// Memory for the package could not be had.
     OutOfMemory,
+    /// A download does not fit in the disk cache.
+    CacheFull,
     /// The request was cancelled, or its loader was dropped.
     Cancelled,
     /// A wait ran out of time. The request goes on.

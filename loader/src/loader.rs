@@ -8,11 +8,12 @@ use crate::inbox::Command;
 use crate::mailbox::Mailbox;
 use crate::mount::Mount;
 use crate::runner::Runner;
+use crate::scheduler::Retries;
 use crate::source::folder::Folder;
 use crate::sync::thread;
 use crate::{
-    Batch, Counters, Error, FileSource, Ledger, Limits, LoaderBuilder, MountId, Queue, Request,
-    Source, Ticket,
+    Batch, Counters, DiskCache, Download, Entry, Error, FileSource, Ledger, Limits, LoaderBuilder,
+    MountId, Queue, Request, Source, Ticket,
 };
 
 /// Turns names into bytes. Clones share one loader, and any thread may use it.
@@ -26,6 +27,8 @@ struct Owner {
     runner: Arc<Runner>,
     threads: Vec<thread::JoinHandle<()>>,
     limits: Limits,
+    retries: Retries,
+    disk_cache: Option<DiskCache>,
     next_mount: AtomicU32,
 }
 
@@ -35,6 +38,7 @@ impl Drop for Owner {
         if self.runner.close() {
             self.threads.drain(..).for_each(|thread| _ = thread.join());
         }
+        self.disk_cache.as_ref().inspect(|cache| _ = cache.flush(crate::disk::CLOSING));
     }
 }
 
@@ -50,9 +54,17 @@ impl Loader {
         };
         let workers = settings.workers.unwrap_or_else(half_the_cores);
         let limits = settings.limits.clone();
+        let retries = Retries { count: settings.retries, first_delay: settings.first_retry };
+        let disk_cache = settings.disk_cache.clone();
         let runner = Arc::new(Runner::new(settings, workers));
-        let mut owner =
-            Owner { runner, threads: Vec::new(), limits, next_mount: AtomicU32::new(0) };
+        let mut owner = Owner {
+            runner,
+            threads: Vec::new(),
+            limits,
+            retries,
+            disk_cache,
+            next_mount: AtomicU32::new(0),
+        };
         for index in 0..workers {
             let runner = owner.runner.clone();
             let thread = thread::Builder::new()
@@ -87,7 +99,7 @@ impl Loader {
 
     fn add(&self, make: impl FnOnce(MountId) -> Result<Mount, Error>) -> Result<MountId, Error> {
         let id = MountId(self.0.next_mount.fetch_add(1, Ordering::Relaxed));
-        let mount = Arc::new(make(id)?);
+        let mount = Arc::new(make(id)?.cached(self.disk_cache(), self.0.retries));
         let mut mounts = self.0.runner.mounts.lock();
         // A source's header may not have been read yet, and then nothing can be told.
         let archives = mounts.iter().filter(|below| !below.is_folder());
@@ -121,6 +133,36 @@ impl Loader {
     pub fn load_batch<R: Into<Request>>(&self, requests: impl IntoIterator<Item = R>) -> Batch {
         let requests: Vec<R> = requests.into_iter().collect();
         Batch::submit(&self.0.runner, requests.into_iter().map(Into::into))
+    }
+
+    /// Starts to fetch packages, with their dependencies, to the [disk cache](DiskCache) alone, and
+    /// with them all that loading them offline needs. It reads only while no load waits for the same
+    /// archive, and needs no worker. Packages of local mounts cost nothing.
+    ///
+    /// It fails, before any payload is fetched, if they cannot all fit in the cache. `requests` is
+    /// gone through on another thread; their priorities and preparers are ignored.
+    pub fn download<R: Into<Request>>(
+        &self,
+        requests: impl IntoIterator<Item = R> + Send + 'static,
+    ) -> Download {
+        self.download_only(requests, |_| true)
+    }
+
+    /// Like [`download`](Self::download), but fetches only the packages that `keep` accepts. The
+    /// others can be [described](Queue::describe) offline, and their dependencies are followed.
+    pub fn download_only<R: Into<Request>>(
+        &self,
+        requests: impl IntoIterator<Item = R> + Send + 'static,
+        keep: impl Fn(&Entry) -> bool + Send + 'static,
+    ) -> Download {
+        let (mounts, owner) = (self.0.runner.mounts.lock().clone(), Arc::downgrade(&self.0));
+        let requests = move || requests.into_iter().map(Into::into).collect();
+        Download::start(mounts, requests, keep, move || owner.strong_count() > 0)
+    }
+
+    /// The disk cache that it was built with.
+    pub fn disk_cache(&self) -> Option<&DiskCache> {
+        self.0.disk_cache.as_ref()
     }
 
     /// Makes a queue, for many requests whose results are polled.

@@ -5,11 +5,13 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 use crate::archive::header::{HEADER_BYTES, Header};
 use crate::archive::pages::{PageCache, PageSet, unseal};
+use crate::disk::Cached;
 use crate::entry::Record;
 use crate::error::guard;
 use crate::memory::Mapping;
+use crate::scheduler::Retries;
 use crate::source::folder::Folder;
-use crate::{Error, Limits, Source};
+use crate::{DiskCache, Error, Limits, Source};
 
 /// Names a mount, for [`Loader::unmount`](crate::Loader::unmount).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,6 +28,10 @@ pub(crate) struct Mount {
     pub max_joined_bytes: u64,
     pub limits: Limits,
     pub header: OnceLock<Header>,
+    /// Its part of the disk cache.
+    pub disk: Option<Arc<Cached>>,
+    /// The loader's, for a source's reads.
+    pub retries: Retries,
     size: Option<u64>,
     pages: RwLock<PageCache>,
 }
@@ -54,6 +60,8 @@ impl Mount {
             max_joined_bytes: 0,
             limits: limits.clone(),
             header: OnceLock::new(),
+            disk: None,
+            retries: Retries::default(),
             size: None,
             pages: RwLock::default(),
         }
@@ -73,6 +81,8 @@ impl Mount {
             max_joined_bytes: source.max_joined_bytes(),
             limits: limits.clone(),
             header: header.map_or_else(OnceLock::new, OnceLock::from),
+            disk: None,
+            retries: Retries::default(),
             size: source.size(),
             pages: RwLock::default(),
             access: match Mapping::of(&source) {
@@ -89,6 +99,14 @@ impl Mount {
                 .map_err(|error| error.in_file(&mount.name))?;
         }
         Ok(mount)
+    }
+
+    /// Has `cache` serve it, if it is behind a source with an address.
+    pub fn cached(mut self, cache: Option<&DiskCache>, retries: Retries) -> Mount {
+        if let (Access::Submit(source), Some(cache)) = (&self.access, cache) {
+            self.disk = source.address().map(|address| Arc::new(Cached::new(cache, &address)));
+        }
+        Mount { retries, ..self }
     }
 
     pub fn is_local(&self) -> bool {

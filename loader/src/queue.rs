@@ -50,6 +50,7 @@ pub struct Pending {
 }
 
 /// How far a request has come, in decoded bytes, over its package and all its dependencies.
+/// A [`Download`](crate::Download) counts stored bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Progress {
     done: u64,
@@ -239,6 +240,10 @@ impl Drop for Pending {
 }
 
 impl Progress {
+    pub(crate) fn new(done: u64, total: Option<u64>, ready: bool) -> Progress {
+        Progress { done: done.min(total.unwrap_or(0)), total, ready }
+    }
+
     pub(crate) fn sum(parts: impl Iterator<Item = Progress>) -> Progress {
         parts.fold(Progress { done: 0, total: Some(0), ready: true }, |sum, part| Progress {
             done: sum.done.saturating_add(part.done),
@@ -247,7 +252,7 @@ impl Progress {
         })
     }
 
-    /// The bytes in memory. It never falls.
+    /// The bytes that have arrived. It never falls.
     pub fn done_bytes(&self) -> u64 {
         self.done
     }

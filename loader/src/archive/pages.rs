@@ -28,6 +28,12 @@ pub(crate) fn seal(body: &[u8], page: u64, content_id: u128) -> u64 {
     hash64(&parts)
 }
 
+/// Whether a whole page, as it lies in the file, is this archive's page of that number.
+pub(crate) fn is_sealed(header: &Header, number: u64, page: &[u8]) -> bool {
+    let (body, tail) = page.split_at(page.len() - SEAL_BYTES);
+    seal(body, number, header.content_id) == u64_at(tail, 0)
+}
+
 /// Checks consecutive pages as they lie in the file, and adds their bodies to `out`.
 pub(crate) fn unseal(
     header: &Header,
@@ -36,11 +42,10 @@ pub(crate) fn unseal(
     out: &mut PageSet,
 ) -> Result<(), Error> {
     for (number, page) in (first..).zip(bytes.chunks(PAGE_BYTES)) {
-        let (body, tail) = page.split_at(page.len() - SEAL_BYTES);
-        if seal(body, number, header.content_id) != u64_at(tail, 0) {
+        if !is_sealed(header, number, page) {
             return Err(Error::corrupt(format!("index page {number} fails its checksum")));
         }
-        out.insert(number, body.into());
+        out.insert(number, page[..page.len() - SEAL_BYTES].into());
     }
     Ok(())
 }

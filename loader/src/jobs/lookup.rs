@@ -118,6 +118,11 @@ impl Lookups {
         };
         for (ask, mut query) in queries {
             let answer = lookups.answer(&mut query, &mounts).unwrap_or_else(Answer::Failed);
+            if let Answer::Found(closure) = &answer
+                && (query.describe || closure.links.is_some())
+            {
+                crate::disk::note_use(&mounts, closure);
+            }
             lookups.answers.push((ask, query, answer));
         }
         lookups
@@ -250,8 +255,9 @@ impl Lookups {
                 None => {
                     let guess = self.next.filter(|next| next.0 == mount.id).map(|next| next.1);
                     let found = index.find_near(name, guess);
-                    if let Ok(Some((_, next))) = found {
-                        self.next = Some((mount.id, next));
+                    // A guess skips a page of the table, which a run offline might then lack.
+                    if let (Ok(Some((_, next))), None) = (&found, &mount.disk) {
+                        self.next = Some((mount.id, *next));
                     }
                     found.map(|found| found.map(|(record, _)| record))
                 }

@@ -50,7 +50,7 @@ impl Job {
                 Done::LookedUp(Lookups::run(queries, mounts), bundle)
             }
             Job::Start(io) => io.start(runner),
-            Job::Unpack(io) => io.unpack(),
+            Job::Unpack(io) => io.resume(runner),
             Job::Decode(blob, entry, buffer) => {
                 let _span = tracing::trace_span!("decode", package = entry.name()).entered();
                 let input = Decoding { entry: &entry, bytes: buffer.freeze(), runner };

@@ -34,6 +34,12 @@ pub(crate) struct Target {
     pub window: Option<Window>,
 }
 
+impl Part {
+    pub fn block(&self) -> (Entry, usize) {
+        (self.entry.clone(), self.block)
+    }
+}
+
 impl Transfer {
     pub fn allocate(&mut self, memory: &Memory) -> Result<(), Error> {
         let windows =

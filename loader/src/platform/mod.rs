@@ -64,6 +64,14 @@ pub(crate) fn file_version(metadata: &Metadata) -> [u64; 4] {
     }
 }
 
+/// What a file or folder occupies on its disk. Windows tells only the length.
+pub(crate) fn occupied_bytes(metadata: &Metadata) -> u64 {
+    #[cfg(unix)]
+    return metadata.len().max(std::os::unix::fs::MetadataExt::blocks(metadata) * 512);
+    #[cfg(windows)]
+    metadata.len()
+}
+
 /// Whether a file may open under another case than its own, which would work here and fail on Linux.
 pub(crate) const MAY_IGNORE_CASE: bool = cfg!(any(windows, target_vendor = "apple"));
 

@@ -15,16 +15,30 @@ use crate::codec::hash64;
 use crate::jobs::{Body, Io};
 use crate::memory::{Account, Buffer};
 use crate::mount::{Mount, Mounts};
-use crate::{ErrorKind, MountId, Priority, ReadId};
+use crate::{Error, ErrorKind, MountId, Priority, ReadId};
 
 const LONGEST_DELAY: Duration = Duration::from_secs(30);
 /// With this much queued, memory is taken and kept in bulk.
 const BULK_BYTES: u64 = 4 << 20;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Retries {
     pub count: u32,
     pub first_delay: Duration,
+}
+
+fn is_retried(error: &Error) -> bool {
+    error.is_passing() && error.kind() == ErrorKind::Io
+}
+
+impl Retries {
+    /// How long a read that has ended waits to be tried again, if it is to be.
+    pub fn delay(self, io: &Io) -> Option<Duration> {
+        io.error.as_ref().filter(|error| is_retried(error) && io.retries < self.count)?;
+        let delay = self.first_delay.saturating_mul(1 << io.retries.min(30)).min(LONGEST_DELAY);
+        let jitter = hash64(&(io.id.0 << 8 ^ u64::from(io.retries)).to_le_bytes()) % 256;
+        (!io.is_cancelled()).then(|| delay + delay * jitter as u32 / 1024)
+    }
 }
 
 pub(super) struct Reads {
@@ -118,19 +132,10 @@ impl Reads {
         let channel = &mut self.channels[channel];
         *channel.count(&cargo) += 1;
         self.next_id += 1;
-        let (id, cancelled) = (ReadId(self.next_id), Arc::new(AtomicBool::new(false)));
-        self.flights
-            .insert(id, Flight { mount: channel.mount.id, cancelled: cancelled.clone(), cargo });
-        Box::new(Io {
-            id,
-            mount: channel.mount.clone(),
-            range,
-            priority,
-            retries: 0,
-            cancelled,
-            error: None,
-            body,
-        })
+        let io = Io::new(ReadId(self.next_id), channel.mount.clone(), range, priority, body);
+        let flight = Flight { mount: channel.mount.id, cancelled: io.cancelled.clone(), cargo };
+        self.flights.insert(io.id, flight);
+        io
     }
 
     fn end(&mut self, id: ReadId) -> Flight {
@@ -262,20 +267,11 @@ impl Scheduler {
     }
 
     pub(super) fn read_ended(&mut self, mut io: Box<Io>, now: Duration) {
-        let Retries { count, first_delay } = self.reads.retries;
-        let passing = io
-            .error
-            .as_ref()
-            .is_some_and(|error| error.is_passing() && error.kind() == ErrorKind::Io);
-        if passing && io.retries < count && !io.is_cancelled() {
-            let delay = first_delay.saturating_mul(1 << io.retries.min(30)).min(LONGEST_DELAY);
-            let jitter = hash64(&(io.id.0 << 8 ^ u64::from(io.retries)).to_le_bytes()) % 256;
+        let passing = io.error.as_ref().is_some_and(is_retried);
+        if let Some(delay) = self.reads.retries.delay(&io) {
             io.retries += 1;
             self.effects.discard(io.error.take());
-            return self
-                .reads
-                .resting
-                .push((now.saturating_add(delay + delay * jitter as u32 / 1024), io));
+            return self.reads.resting.push((now.saturating_add(delay), io));
         }
         let flight = self.reads.end(io.id);
         let error = io.error.take().map(|error| error.in_file(&io.mount.name));
@@ -287,6 +283,7 @@ impl Scheduler {
                     self.fetched((io.mount.id, *part), error.as_ref().map_or(Ok(pages), Err));
                 }
             }
+            (Body::Blocks { .. }, _) => unreachable!("a download ends its own reads"),
             (Body::Payloads(transfer), Some(_)) if transfer.parts.len() > 1 && !passing => {
                 transfer.parts.iter().for_each(|part| self.read_alone(part.blob));
             }

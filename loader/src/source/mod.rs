@@ -26,7 +26,8 @@ pub trait Source: Send + Sync + 'static {
     fn name(&self) -> String;
 
     /// Where the archive is published: the same for each of its versions, and with no secret or
-    /// signature in it. A loader's disk cache serves only sources that have one.
+    /// signature in it. A [`DiskCache`](crate::DiskCache) serves the sources that have one and
+    /// are read through [`submit`](Self::submit).
     fn address(&self) -> Option<String> {
         None
     }
@@ -45,7 +46,8 @@ pub trait Source: Send + Sync + 'static {
         None
     }
 
-    /// How many payload reads may be under way at once; as many index reads may be too. The rest
+    /// How many payload reads may be under way at once; as many index reads may be too, and half
+    /// as many for each [download](crate::Loader::download). The rest
     /// wait in the loader, where their priority can still change.
     fn max_reads(&self) -> usize {
         16
@@ -98,7 +100,7 @@ impl Read {
 
     /// The bytes of the archive that are wanted.
     pub fn range(&self) -> Range<u64> {
-        self.io().range.clone()
+        self.io().span()
     }
 
     /// Its priority when it was submitted.

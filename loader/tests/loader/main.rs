@@ -4,6 +4,7 @@ mod archive;
 mod damage;
 mod decoders;
 mod dependencies;
+mod disk;
 mod extracting;
 mod faults;
 mod hosting;
