@@ -25,6 +25,9 @@ use crate::world::LevelState;
 /// 4. the most urgent work comes first, and removal is never starved;
 /// 5. a frame overruns its budget by one batch at most, and always makes progress;
 /// 6. closing despawns all that was spawned, and releases all that was uploaded.
+///
+/// A [reload](crate::Runtime::reload) keeps them all. To it, each [version](Asset::version) of an
+/// asset is an asset of its own.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Change {
@@ -65,11 +68,12 @@ pub struct Asset {
     handle: AssetHandle,
     name: Arc<str>,
     kind: Kind,
+    version: u64,
 }
 
 impl Asset {
-    pub(crate) fn new(handle: AssetHandle, name: Arc<str>, kind: Kind) -> Self {
-        Self { handle, name, kind }
+    pub(crate) fn new(handle: AssetHandle, name: Arc<str>, kind: Kind, version: u64) -> Self {
+        Self { handle, name, kind, version }
     }
 
     /// What to key the engine's copy by.
@@ -86,6 +90,12 @@ impl Asset {
     pub fn kind(&self) -> Kind {
         self.kind
     }
+
+    /// A hash of its content and of that of all that it depends on. Around a
+    /// [reload](crate::Runtime::reload), the engine has several versions of one name.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
 }
 
 pub(crate) enum Payload {
@@ -101,18 +111,37 @@ struct Taken;
 /// [deferred](crate::Runtime::defer).
 pub struct Upload {
     asset: Asset,
+    dependencies: Vec<Asset>,
     decoded_bytes: u64,
     payload: Payload,
 }
 
 impl Upload {
-    pub(crate) fn new(asset: Asset, decoded_bytes: u64, payload: Payload) -> Self {
-        Self { asset, decoded_bytes, payload }
+    pub(crate) fn new(
+        asset: Asset,
+        mut dependencies: Vec<Asset>,
+        decoded_bytes: u64,
+        payload: Payload,
+    ) -> Self {
+        dependencies.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        Self { asset, dependencies, decoded_bytes, payload }
     }
 
     /// Which asset it is.
     pub fn asset(&self) -> &Asset {
         &self.asset
+    }
+
+    /// The assets that it needs directly, in order of name, without those of kinds that are not
+    /// loaded. They were uploaded before it, and are released after it.
+    pub fn dependencies(&self) -> &[Asset] {
+        &self.dependencies
+    }
+
+    /// The one of its [dependencies](Self::dependencies) that its content calls `name`.
+    pub fn dependency(&self, name: &str) -> Option<&Asset> {
+        let at = self.dependencies.binary_search_by(|other| other.name().cmp(name)).ok()?;
+        Some(&self.dependencies[at])
     }
 
     /// The size of its package. The engine's copy is taken to be about as large, unless
@@ -287,6 +316,16 @@ pub enum Notice {
         /// The actors, in order of id.
         actors: Vec<ActorId>,
     },
+    /// A [reload](crate::Runtime::reload) has ended, and the engine has all that it changed. The
+    /// world's settings, its levels and the handles of held assets may be new.
+    #[non_exhaustive]
+    Reloaded,
+    /// A reload was refused, and the last good version goes on.
+    #[non_exhaustive]
+    ReloadFailed {
+        /// Why. It names the file.
+        error: Error,
+    },
     /// The world has despawned everything, and can be removed.
     Closed,
 }
@@ -310,6 +349,8 @@ impl fmt::Display for Notice {
             Self::Orphans { name, actors, .. } => {
                 write!(f, "level {name:?} lacks {} actors that play changed", actors.len())
             }
+            Self::Reloaded => f.write_str("the world has been reloaded"),
+            Self::ReloadFailed { error } => write!(f, "the last good version stays: {error}"),
             Self::Closed => f.write_str("the world is closed"),
         }
     }

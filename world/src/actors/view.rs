@@ -41,6 +41,7 @@ pub struct Actor {
     pub(crate) handle: ActorHandle,
     pub(crate) spawned: bool,
     pub(crate) moved: bool,
+    pub(crate) replaced: bool,
     pub(crate) parent: Option<(ActorId, ActorHandle)>,
     pub(crate) level: LevelId,
     pub(crate) body: Arc<Body>,
@@ -70,6 +71,13 @@ impl Actor {
     /// is not, the engine keeps its own, which may be newer.
     pub fn was_moved(&self) -> bool {
         self.moved
+    }
+
+    /// In a [`Despawn`](crate::Change::Despawn), whether a [reload](crate::Runtime::reload) has
+    /// changed it, so that the next [`Spawn`](crate::Change::Spawn), in this frame, brings it back
+    /// under a new handle. Only what game code does between the two can prevent that.
+    pub fn is_replaced(&self) -> bool {
+        self.replaced
     }
 
     /// Its id, which is the same in every spawn, run and cook.

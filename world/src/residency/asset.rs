@@ -42,6 +42,7 @@ pub(super) enum State {
 pub(super) struct Slot {
     pub(super) entry: Entry,
     pub(super) name: Arc<str>,
+    pub(super) version: u64,
     pub(super) state: State,
     pub(super) size_bytes: u64,
     /// The bytes of a preparer's input. While they are held, the loader reads them for no one again.
@@ -120,6 +121,7 @@ impl Residency {
             let name: Arc<str> = entry.name().into();
             let key = self.assets.insert(Slot {
                 name: name.clone(),
+                version: self.version_of(&entry),
                 state: if loads { State::Absent } else { State::Skipped },
                 size_bytes: if loads { entry.footprint_bytes() } else { 0 },
                 input: None,
@@ -137,6 +139,15 @@ impl Residency {
         });
         self.edit(key, |slot| slot.wanted += 1);
         key
+    }
+
+    /// Its dependencies are in the table already.
+    fn version_of(&self, entry: &Entry) -> u64 {
+        let below = entry.dependencies().filter_map(|name| self.names.get(name));
+        let own = xxhash_rust::xxh3::xxh3_64(&entry.hash().to_le_bytes());
+        below.fold(own, |sum, &key| {
+            xxhash_rust::xxh3::xxh3_64_with_seed(&self.assets[key].version.to_le_bytes(), sum)
+        })
     }
 
     /// What the engine knows the asset as, while it is uploaded.
@@ -177,6 +188,11 @@ impl Residency {
 
 impl Slot {
     pub(super) fn as_asset(&self) -> Option<Asset> {
-        Some(Asset::new(AssetHandle(self.upload?), self.name.clone(), self.entry.kind()))
+        Some(Asset::new(
+            AssetHandle(self.upload?),
+            self.name.clone(),
+            self.entry.kind(),
+            self.version,
+        ))
     }
 }

@@ -212,6 +212,8 @@ impl Residency {
     fn hand_over(&mut self, key: AssetKey) -> Upload {
         let upload = self.uploads.insert(key);
         self.last_upload = Some(upload);
+        let names = self.assets[key].entry.dependencies();
+        let dependencies = names.filter_map(|name| self.asset(name)).collect();
         self.edit(key, |slot| {
             slot.upload = Some(upload);
             let payload = match std::mem::replace(&mut slot.state, State::Uploaded) {
@@ -220,7 +222,7 @@ impl Residency {
                 _ => unreachable!("only what has arrived is handed over"),
             };
             let asset = slot.as_asset().expect("it has just been given a handle");
-            Upload::new(asset, slot.entry.decoded_bytes(), payload)
+            Upload::new(asset, dependencies, slot.entry.decoded_bytes(), payload)
         })
     }
 

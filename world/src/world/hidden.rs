@@ -41,6 +41,7 @@ impl WorldState {
             handle: nobody,
             spawned: false,
             moved: false,
+            replaced: false,
             parent: parent.map(|parent| (data.actor(parent).id(), nobody)),
             level,
             body: body.clone(),

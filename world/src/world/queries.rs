@@ -137,6 +137,7 @@ impl WorldState {
             handle: ActorHandle(slot),
             spawned: live.fate != Fate::Retired,
             moved: false,
+            replaced: false,
             parent,
             level: live.level,
             body: live.body.clone(),
@@ -154,6 +155,7 @@ impl WorldState {
             handle: handle(id),
             spawned: false,
             moved: false,
+            replaced: false,
             parent: loose.parent.map(|parent| (parent, handle(parent))),
             level: self.level_at(&record.place).unwrap_or(Self::PERSISTENT),
             body: Arc::new(Body {
