@@ -13,7 +13,13 @@
 #![expect(unsafe_op_in_unsafe_fn, reason = "an unsafe function here only passes that contract on")]
 
 mod abi;
+mod build;
+mod content;
 mod defs;
+mod limits;
 
 pub use abi::*;
+pub use build::*;
+pub use content::*;
 pub use defs::*;
+pub use limits::*;
