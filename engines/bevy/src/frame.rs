@@ -1,84 +1,177 @@
 //! The frame loop. It has the whole Bevy world, so that each change is carried out, and not merely
 //! queued, before the next is taken: Bevy's own work is then inside the budget.
 
+use std::fmt::Debug;
 use std::time::Duration;
 
 use bevy_ecs::prelude::*;
-use bevy_time::Time;
-use farfield::{Area, Change, Flushed, Notice};
+use bevy_time::{Real, Time};
+use farfield::game::{Context, ContextId, Event as Happening, Output, Phase};
+use farfield::{Change, Notice};
 
-use crate::messages::{self, StreamingChange};
+use crate::messages::{
+    self, GameEvent, LevelChanged, StreamingChange, StreamingError, StreamingNotice,
+};
+use crate::status::Status;
 use crate::streaming::Streaming;
-use crate::{actors, assets, viewers};
+use crate::{actors, content, moves, origin, reload, requests, saves, viewers};
+
+/// More than a flush needs to close one archive, open another and restore a save in it.
+const FLUSH_ROUNDS: usize = 8;
+
+/// The result of one of the plugin's own systems, which need nothing that may be missing.
+pub(crate) fn run<T>(result: Result<T, impl Debug>) -> T {
+    result.expect("the plugin's systems do not run within themselves")
+}
 
 pub(crate) fn stream(world: &mut World) {
-    viewers::sync(world);
-    let dt = world.resource::<Time>().delta();
-    let streaming = world.resource_mut::<Streaming>().into_inner();
-    streaming.world.frame(dt, streaming.budget).detach();
-    drain(world);
+    let streaming = world.resource::<Streaming>();
+    let (began, is_loading) = (streaming.now(), streaming.status.is_loading());
+    // A game may pause behind its loading screen, while the cap and retries wait for time to pass.
+    let real = world.get_resource::<Time<Real>>().filter(|_| is_loading).map(Time::delta);
+    let dt = real.or(world.get_resource::<Time>().map(Time::delta)).unwrap_or_default();
+    step(world, Duration::ZERO, |streaming| {
+        let budget = if is_loading { streaming.loading_budget } else { Duration::ZERO };
+        let spent = streaming.now().saturating_sub(began);
+        streaming.engine.frame(dt, budget.max(streaming.budget).saturating_sub(spent)).detach();
+    });
+    let mut streaming = world.resource_mut::<Streaming>();
+    streaming.frame_time = streaming.now().saturating_sub(began);
 }
 
-/// Streams with no budget, waiting for I/O, until an area is there or the time runs out. Call it
-/// from an exclusive system or a command.
+/// Streams with no budget, waiting for I/O, until what has been asked for is done or the time runs
+/// out, and gives the status then. It suits a tool or a test. Call it from an exclusive system or a
+/// command.
 ///
-/// It does nothing, and returns `None`, if no archive is open or if a change is being carried out,
-/// as when an observer of the plugin's entities queued the command.
-pub fn flush(world: &mut World, area: Area, timeout: Duration) -> Option<Flushed> {
-    between_frames(world)?;
-    viewers::sync(world);
-    world.resource_mut::<Streaming>().flush(area, timeout).detach();
-    drain(world);
-    world.resource::<Streaming>().runtime().flushed()
-}
-
-/// Despawns every actor and releases every mesh, with no budget, and removes the [`Streaming`]
-/// resource. It returns the closed world, which can still be saved; or `None`, as [`flush`] does.
-pub fn close(world: &mut World) -> Option<farfield::World> {
-    between_frames(world)?.close().detach();
-    drain(world);
-    world.remove_resource::<Streaming>().map(|streaming| streaming.world)
-}
-
-/// A frame opened halfway through a batch would take the stream out of order.
-fn between_frames(world: &mut World) -> Option<Mut<'_, Streaming>> {
-    world.get_resource_mut::<Streaming>().filter(|streaming| !streaming.draining)
-}
-
-fn drain(world: &mut World) {
-    world.resource_mut::<Streaming>().draining = true;
-    while let Some(change) = world.resource_mut::<Streaming>().runtime_mut().next_change() {
-        apply(world, change);
+/// It does nothing while a change is being carried out, as when an observer of the plugin's
+/// entities has queued the command.
+pub fn flush(world: &mut World, timeout: Duration) -> Status {
+    let streaming = world.resource::<Streaming>();
+    let deadline = streaming.now().saturating_add(timeout);
+    for _ in 0..if streaming.in_frame { 0 } else { FLUSH_ROUNDS } {
+        let left = deadline.saturating_sub(world.resource::<Streaming>().now());
+        step(world, left, |streaming| match deadline.saturating_sub(streaming.now()) {
+            _ if streaming.opening.is_closing() => streaming.engine.close().detach(),
+            left => streaming.engine.flush(left).detach(),
+        });
+        if !matches!(world.resource::<Streaming>().status, Status::Loading(_) | Status::Closing) {
+            break;
+        }
     }
-    world.resource_mut::<Streaming>().draining = false;
+    world.resource::<Streaming>().status.clone()
+}
+
+/// Ends play, and waits for saves to be written.
+pub(crate) fn exit(world: &mut World) {
+    world.resource_mut::<Streaming>().close();
+    flush(world, Duration::ZERO);
+}
+
+fn step(world: &mut World, patience: Duration, open_frame: impl FnOnce(&mut Streaming)) {
+    world.resource_mut::<Streaming>().in_frame = true;
+    actors::report_edits(world);
+    moves::report_roaming(world);
+    // A seamless travel copies the actors that it keeps in whichever frame it crosses.
+    let context = world.resource::<Streaming>().context();
+    if context.is_some_and(|context| context.has_authority() && context.pending_travel().is_some())
+    {
+        saves::report_changes(world);
+    }
+    saves::start(world);
+    saves::poll(world, patience);
+    let opened = world.resource_mut::<Streaming>().advance_opening(patience);
+    messages::report_all(world, opened.err());
+    attach(world);
+
+    content::begin_frame(world);
+    open_frame(&mut world.resource_mut::<Streaming>());
+    while let Some(output) = world.resource_mut::<Streaming>().engine.next_output() {
+        match output {
+            Output::Change(change) => apply(world, change),
+            Output::Event(context, event) => hear(world, context, event),
+        }
+        actors::report_edits(world);
+    }
+    reload::despawn_unclaimed(world);
+    let mut streaming = world.resource_mut::<Streaming>();
+    streaming.update_status();
+    streaming.in_frame = false;
+}
+
+/// Tells the current world of the viewers and requests, and a new one of the origin too.
+fn attach(world: &mut World) {
+    let streaming = world.resource_mut::<Streaming>().into_inner();
+    let (current, zero) = (streaming.world_id(), streaming.zero);
+    if std::mem::replace(&mut streaming.attached, current) != current {
+        streaming.viewers = Default::default();
+        streaming.requests.start_over();
+        streaming.set_origin(zero.into()).expect("it was the origin of the world before");
+    }
+    let errors = run(world.run_system_cached(viewers::sync));
+    messages::report_all(world, errors);
+    let errors = run(world.run_system_cached(requests::sync));
+    messages::report_all(world, errors);
 }
 
 fn apply(world: &mut World, mut change: Change) {
     if let Change::Upload(upload) = &mut change
-        && assets::upload(world, upload)
+        && content::upload(world, upload)
     {
         return;
     }
-    match &change {
-        Change::Release(asset) if assets::release(world, asset) => return,
-        Change::Spawn(batch) => return actors::spawn(world, batch),
-        Change::Despawn(batch) => return actors::despawn(world, batch),
-        Change::Reparent(batch) => return actors::reparent(world, batch),
-        Change::Activate(batch) => return actors::set_activated(world, batch, true),
-        Change::Deactivate(batch) => return actors::set_activated(world, batch, false),
-        Change::Update(batch) => actors::update(world, batch),
-        Change::OriginShift(shift) => actors::shift(world, shift.offset()),
-        Change::Level(level) => {
-            if let Some(error) = level.error() {
-                messages::report(world, error.clone());
+    match change {
+        Change::Release(asset) if content::release(world, &asset) => {}
+        Change::Spawn(batch) => actors::spawn(world, &batch),
+        Change::Despawn(batch) => actors::despawn(world, &batch),
+        Change::Update(batch) => actors::update(world, &batch),
+        Change::Reparent(batch) => actors::reparent(world, &batch),
+        Change::Activate(batch) => actors::set_activated(world, &batch, true),
+        Change::Deactivate(batch) => actors::set_activated(world, &batch, false),
+        Change::OriginShift(shift) => {
+            if shift.world() == world.resource::<Streaming>().world_id() {
+                origin::shift(world, shift.origin().into());
             }
         }
-        Change::Notice(_, Notice::ActorFailed { error, .. }) => {
-            messages::report(world, error.clone());
+        Change::Level(level) => {
+            // The world that stands in before the first map has no name, and one empty level.
+            let state = world.resource::<Streaming>().runtime().world(level.world());
+            if state.is_ok_and(|state| !state.map_name().is_empty()) {
+                messages::report_all(world, level.error().cloned());
+                messages::announce(world, LevelChanged(level));
+            }
         }
         Change::Notice(_, Notice::Closed) => {}
-        Change::Notice(_, notice) => tracing::warn!("{notice}"),
+        Change::Notice(
+            _,
+            Notice::ActorFailed { error, .. } | Notice::ReloadFailed { error, .. },
+        ) => messages::report(world, error),
+        Change::Notice(_, notice) => {
+            match notice {
+                Notice::Reloaded { .. } | Notice::NoViewers => tracing::info!("{notice}"),
+                _ => tracing::warn!("{notice}"),
+            }
+            world.write_message(StreamingNotice(notice));
+        }
+        other => _ = world.write_message(StreamingChange(other)),
+    }
+}
+
+fn hear(world: &mut World, context: ContextId, event: Happening) {
+    match &event {
+        Happening::WorldChanged { .. } => attach(world),
+        Happening::Arrived { .. } => world.resource_mut::<Streaming>().has_just_arrived = true,
+        Happening::TravelFailed { error, .. } => {
+            let error = StreamingError::Open(error.clone());
+            let streaming = world.resource_mut::<Streaming>().into_inner();
+            let is_stranded =
+                |it: &Context| it.pending_travel().is_none() && it.phase() != Phase::Playing;
+            if streaming.opening.is_open() && streaming.context().is_some_and(is_stranded) {
+                streaming.status = Status::Failed(error.clone());
+            }
+            messages::report(world, error);
+        }
+        Happening::Error(error) => messages::report(world, StreamingError::Game(error.clone())),
         _ => {}
     }
-    world.write_message(StreamingChange(change));
+    messages::announce(world, GameEvent { context, event });
 }

@@ -1,81 +1,164 @@
 //! The plugin.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use bevy_app::{App, Plugin, PostUpdate};
+use bevy_app::{App, AppExit, Last, MainScheduleOrder, Plugin, PostUpdate};
 use bevy_asset::AssetEventSystems;
 use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::ScheduleLabel;
 use bevy_transform::TransformSystems;
 use farfield::RuntimeBuilder;
+use farfield::game::{ContextKind, Engine, EngineBuilder};
 
-use crate::messages::{self, StreamingChange, StreamingError};
+use crate::content::api::ContentSettings;
+use crate::mapping::Mappings;
+use crate::messages::{
+    GameEvent, LevelChanged, OriginShifted, Saved, StreamingChange, StreamingError, StreamingNotice,
+};
+use crate::opening::Archive;
 use crate::streaming::Streaming;
-use crate::{frame, prepare};
+use crate::{content, frame, moves};
 
 /// Where a frame's changes are carried out: in `PostUpdate`, before transforms are propagated, so
 /// that an actor is in its place in the frame that spawns it.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StreamingSystems;
 
-/// Opens an archive and streams its map around every [`StreamingViewer`](crate::StreamingViewer).
-/// The app needs Bevy's time, transform, asset and mesh plugins.
+/// After `Last`, where windows ask to exit.
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+struct BeforeExit;
+
+type Hooks<B> = Mutex<Vec<Box<dyn FnOnce(B) -> B + Send>>>;
+
+fn add<B>(hooks: &mut Hooks<B>, hook: impl FnOnce(B) -> B + Send + 'static) {
+    hooks.get_mut().unwrap_or_else(PoisonError::into_inner).push(Box::new(hook));
+}
+
+fn apply<B>(hooks: &Hooks<B>, builder: B) -> B {
+    let hooks = std::mem::take(&mut *hooks.lock().unwrap_or_else(PoisonError::into_inner));
+    hooks.into_iter().fold(builder, |builder, hook| hook(builder))
+}
+
+/// Streams an archive's map around every [`StreamingViewer`](crate::StreamingViewer), and adds the
+/// [`Streaming`] resource. By default nothing is open until [`Streaming::open`].
 ///
-/// Adding it blocks until the map is read. If that fails, it sends a [`StreamingError`], and there
-/// is no [`Streaming`] resource.
+/// Add it after Bevy's own plugins: it loads only the kinds of asset that the app has a use for.
+///
+/// # Panics
+///
+/// If the settings allow no world at all, as when the default game mode is not registered. An
+/// archive that cannot be opened is a [`StreamingError`].
 #[must_use]
 pub struct FarfieldPlugin {
-    path: PathBuf,
+    archive: Option<Archive>,
     budget: Duration,
-    configure: Box<dyn Fn(RuntimeBuilder) -> RuntimeBuilder + Send + Sync>,
+    loading_budget: Duration,
+    content: ContentSettings,
+    kind: ContextKind,
+    runtime: Hooks<RuntimeBuilder>,
+    game: Hooks<EngineBuilder>,
+}
+
+impl Default for FarfieldPlugin {
+    fn default() -> Self {
+        Self {
+            archive: None,
+            budget: Duration::from_millis(2),
+            loading_budget: Duration::from_millis(16),
+            content: ContentSettings::default(),
+            kind: ContextKind::Preview,
+            runtime: Hooks::default(),
+            game: Hooks::default(),
+        }
+    }
 }
 
 impl FarfieldPlugin {
-    /// For the archive at a path of the file system, not of Bevy's asset folder.
-    pub fn open(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), budget: Duration::from_millis(2), configure: Box::new(|it| it) }
+    /// Starts to open an archive as soon as it is added, and does not wait for that.
+    pub fn open(archive: impl Into<Archive>) -> Self {
+        Self { archive: Some(archive.into()), ..Self::default() }
     }
 
     /// The time that a frame may spend on streaming, with the hooks and observers that it sets
     /// off: 2 ms by default.
-    pub fn budget(mut self, budget: Duration) -> Self {
-        self.budget = budget;
+    pub fn budget(self, budget: Duration) -> Self {
+        Self { budget, ..self }
+    }
+
+    /// The budget while the status is [`Loading`](crate::Status::Loading), if it is the larger:
+    /// 16 ms by default.
+    pub fn loading_budget(self, loading_budget: Duration) -> Self {
+        Self { loading_budget, ..self }
+    }
+
+    /// Chooses what content is loaded, and what it becomes.
+    pub fn content(self, content: ContentSettings) -> Self {
+        Self { content, ..self }
+    }
+
+    /// Changes farfield's settings, such as the memory cap, the loader, and how remote archives are
+    /// fetched and cached. The map and the patches are the [`Archive`]'s to give.
+    pub fn configure(
+        mut self,
+        configure: impl FnOnce(RuntimeBuilder) -> RuntimeBuilder + Send + 'static,
+    ) -> Self {
+        add(&mut self.runtime, configure);
         self
     }
 
-    /// Changes farfield's settings, such as the map and the memory cap. The builder comes set to
-    /// prepare models and meshes, and to load no other kind.
-    pub fn configure(
+    /// Has maps run their game modes and level scripts, which you register here. Without it none
+    /// runs, whatever a map names. The builder's runtime is [`configure`](Self::configure)'s to set.
+    pub fn game(
         mut self,
-        configure: impl Fn(RuntimeBuilder) -> RuntimeBuilder + Send + Sync + 'static,
+        configure: impl FnOnce(EngineBuilder) -> EngineBuilder + Send + 'static,
     ) -> Self {
-        self.configure = Box::new(configure);
-        self
+        add(&mut self.game, configure);
+        Self { kind: ContextKind::Game, ..self }
+    }
+
+    fn streaming(&self, world: &World) -> Result<Streaming, farfield::game::Error> {
+        let runtime = apply(&self.runtime, content::configure(world, RuntimeBuilder::default()));
+        let engine = apply(&self.game, Engine::builder().runtime(runtime)).build()?;
+        let mut streaming = Streaming::new(engine, self.kind)?;
+        streaming.set_budget(self.budget);
+        streaming.set_loading_budget(self.loading_budget);
+        if let Some(archive) = &self.archive {
+            streaming.open(archive.clone());
+        }
+        Ok(streaming)
     }
 }
 
 impl Plugin for FarfieldPlugin {
     fn build(&self, app: &mut App) {
-        app.add_message::<StreamingChange>().add_message::<StreamingError>();
-        app.configure_sets(
-            PostUpdate,
-            StreamingSystems.before(TransformSystems::Propagate).before(AssetEventSystems),
-        );
-        app.add_systems(
-            PostUpdate,
-            frame::stream.run_if(resource_exists::<Streaming>).in_set(StreamingSystems),
-        );
-        match (self.configure)(prepare::builder()).open(&self.path) {
-            Ok(world) => app.world_mut().insert_resource(Streaming::new(world, self.budget)),
-            Err(error) => messages::report(app.world_mut(), error),
-        }
+        content::register(app, self.content.clone());
+        match self.streaming(app.world()) {
+            Ok(streaming) => app.insert_resource(streaming).init_resource::<Mappings>(),
+            Err(error) => panic!("farfield cannot start: {error}"),
+        };
+        app.add_message::<GameEvent>()
+            .add_message::<LevelChanged>()
+            .add_message::<OriginShifted>()
+            .add_message::<Saved>()
+            .add_message::<StreamingChange>()
+            .add_message::<StreamingError>()
+            .add_message::<StreamingNotice>()
+            .add_observer(moves::note_new_parent)
+            .add_observer(moves::note_lost_parent);
+
+        let order = StreamingSystems.before(TransformSystems::Propagate).before(AssetEventSystems);
+        app.configure_sets(PostUpdate, order)
+            .add_systems(PostUpdate, frame::stream.in_set(StreamingSystems))
+            .add_systems(BeforeExit, frame::exit.run_if(on_message::<AppExit>));
+        app.world_mut().resource_mut::<MainScheduleOrder>().insert_after(Last, BeforeExit);
     }
 }
 
 impl fmt::Debug for FarfieldPlugin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("FarfieldPlugin");
-        fields.field("path", &self.path).field("budget", &self.budget).finish_non_exhaustive()
+        fields.field("archive", &self.archive).field("budget", &self.budget).finish_non_exhaustive()
     }
 }

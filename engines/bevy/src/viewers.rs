@@ -1,12 +1,13 @@
 //! Keeps farfield's viewers where their entities are.
 
+use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
-use bevy_math::{DVec3, Vec3};
+use bevy_math::Vec3;
 use bevy_transform::components::Transform;
 use bevy_transform::helper::TransformHelper;
 use farfield::{Error, Viewer, ViewerId};
 
-use crate::messages;
+use crate::origin::OriginAnchor;
 use crate::streaming::Streaming;
 
 /// Streams the world around this entity, usually the camera. The viewer within gives the range,
@@ -21,49 +22,81 @@ impl Default for StreamingViewer {
     }
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct Tracked {
+#[derive(Default)]
+struct Tracked {
     /// `None` until farfield has accepted the viewer.
-    pub(crate) id: Option<ViewerId>,
+    id: Option<ViewerId>,
     /// It was refused in the last frame, which has been reported.
     refused: bool,
 }
 
-pub(crate) fn sync(world: &mut World) {
-    let errors: Vec<Error> = world.run_system_cached(place).expect("an archive is open");
-    errors.into_iter().for_each(|error| messages::report(world, error));
+/// What the current world has been told.
+#[derive(Default)]
+pub(crate) struct Viewers {
+    tracked: EntityHashMap<Tracked>,
+    /// The viewer that the origin follows, and the bits of how far it may stray.
+    anchor: Option<(ViewerId, u64)>,
 }
 
-fn place(
+impl Viewers {
+    pub(crate) fn ids(&self) -> impl Iterator<Item = ViewerId> {
+        self.tracked.values().filter_map(|tracked| tracked.id)
+    }
+}
+
+impl Streaming {
+    /// farfield's id for an entity with a [`StreamingViewer`], from the end of the frame that gave
+    /// it one. Each map gives it a new one.
+    pub fn viewer(&self, entity: Entity) -> Option<ViewerId> {
+        self.viewers.tracked.get(&entity)?.id
+    }
+}
+
+pub(crate) fn sync(
     streaming: ResMut<Streaming>,
-    entities: Query<(Entity, &StreamingViewer)>,
+    entities: Query<(Entity, &StreamingViewer, Option<&OriginAnchor>)>,
     // A `GlobalTransform` would be a frame old, and at the origin for a viewer that is new.
     transforms: TransformHelper,
 ) -> Vec<Error> {
-    let Streaming { world, viewers, .. } = streaming.into_inner();
-    let mut errors = Vec::new();
-    viewers.retain(|&entity, tracked| {
+    let streaming = streaming.into_inner();
+    let mut viewers = std::mem::take(&mut streaming.viewers);
+    let had_none = viewers.ids().next().is_none();
+    viewers.tracked.retain(|&entity, tracked| {
         let stays = entities.contains(entity);
         if let (false, Some(id)) = (stays, tracked.id) {
-            errors.extend(world.remove_viewer(id).err());
+            // The game is free to have removed it by its id.
+            _ = streaming.remove_viewer(id);
         }
         stays
     });
-    for (entity, StreamingViewer(settings)) in &entities {
+
+    let (mut errors, mut anchor) = (Vec::new(), None);
+    for (entity, StreamingViewer(settings), anchors) in &entities {
         // Like Bevy, it leaves in place an entity whose parent has no transform.
         let Ok(place) = transforms.compute_global_transform(entity) else { continue };
-        let position = DVec3::from(world.origin()) + place.translation().as_dvec3();
         let forward = place.affine().transform_vector3(Vec3::NEG_Z).as_dvec3();
-        let viewer = settings.clone().with_position(position.into());
+        let viewer = settings.clone().with_position(streaming.to_world(place.translation()).into());
         let viewer = viewer.facing(settings.direction().unwrap_or(forward.into()));
-        let tracked = viewers.entry(entity).or_default();
+        let tracked = viewers.tracked.entry(entity).or_default();
         let result = match tracked.id {
-            Some(id) => world.set_viewer(id, viewer),
-            None => world.add_viewer(viewer).map(|id| tracked.id = Some(id)),
+            Some(id) => streaming.set_viewer(id, viewer),
+            None => streaming.add_viewer(viewer).map(|id| tracked.id = Some(id)),
         };
         if !std::mem::replace(&mut tracked.refused, result.is_err()) {
             errors.extend(result.err());
         }
+        anchor = anchor.or(tracked.id.zip(anchors.map(|anchor| anchor.metres.to_bits())));
     }
+
+    if std::mem::replace(&mut viewers.anchor, anchor) != anchor {
+        streaming.stop_following_with_origin();
+        if let Some((id, metres)) = anchor {
+            errors.extend(streaming.follow_with_origin(id, f64::from_bits(metres)).err());
+        }
+    }
+    if had_none && viewers.ids().next().is_some() {
+        streaming.begin_loading();
+    }
+    streaming.viewers = viewers;
     errors
 }

@@ -1,72 +1,109 @@
 //! Every failure reaches the game as a message that names its cause.
 
-use bevy_farfield::{FarfieldPlugin, Streaming};
+use bevy_farfield::prelude::*;
 use bevy_math::Vec3;
-use farfield::build::AssetDef;
-use farfield::content::{MESH_KIND, MODEL_KIND, Model, Part};
-use farfield::{ActorDef, ActorId, ErrorKind, Kind};
+use farfield::LayerState;
+use farfield::build::MapDef;
 
-use crate::rig::{Archive, Rig, TOWER, VILLAGE};
+use crate::rig::Rig;
+use crate::worlds::*;
 
-#[track_caller]
-fn assert_one_error(rig: &Rig, kind: ErrorKind, words: &str) {
-    let [error] = rig.errors() else { panic!("one error, not {:?}", rig.errors()) };
-    assert!(error.kind() == kind && error.to_string().contains(words), "{error:?}");
-}
+#[test]
+fn what_cannot_be_opened_is_named_and_another_can_be() {
+    let pack = Pack::of([sea()]);
+    std::fs::write(pack.beside("junk.pack"), "no archive").unwrap();
+    for (archive, words) in [
+        (Archive::new(pack.beside("absent.pack")), "absent.pack"),
+        (Archive::new(pack.beside("junk.pack")), "junk.pack"),
+        (Archive::new(pack.path()).patch(pack.beside("absent.patch")), "absent.patch"),
+        (Archive::new(pack.path()).map("atlantis"), "atlantis"),
+    ] {
+        let mut rig = Rig::with(FarfieldPlugin::open(archive));
+        rig.enter(VILLAGE);
+        rig.assert_one_error(words);
+        assert_eq!(rig.status(), Status::Failed(rig.errors()[0].clone()));
 
-fn statue() -> ActorDef {
-    ActorDef::new(ActorId::from_key("statue"), "statue").asset("marble")
+        rig.streaming().open(pack.path());
+        rig.settle();
+        assert_eq!((rig.status(), rig.actors()), (Status::Ready, vec!["boat".into()]));
+    }
 }
 
 #[test]
-fn a_missing_archive_is_reported_and_the_app_runs_on() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut rig = Rig::with_plugin(FarfieldPlugin::open(folder.path().join("absent.pack")));
-    rig.viewer(VILLAGE);
-    (0..3).for_each(|_| rig.app.update());
-    assert_one_error(&rig, ErrorKind::NotFound, "absent.pack");
-    assert!(!rig.world().contains_resource::<Streaming>());
-}
-
-#[test]
-fn a_bad_mesh_fails_its_level() {
-    let mesh = AssetDef::new(Kind::new(MESH_KIND), b"no mesh".to_vec());
-    let archive = Archive::of([statue()], &[("marble", mesh)]);
-    let mut rig = Rig::new(&archive);
-    rig.viewer(VILLAGE);
+fn a_travel_that_fails_leaves_the_map_in_play() {
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::new(&pack);
+    rig.enter(VILLAGE);
+    let house = rig.named("house");
+    rig.streaming().open_level("atlantis").unwrap();
     rig.settle();
-    assert_one_error(&rig, ErrorKind::Load, "marble");
-    assert_eq!(rig.counts(), (1, 0));
+    rig.assert_one_error("atlantis");
+    assert_eq!((rig.status(), rig.named("house")), (Status::Ready, house));
 }
 
 #[test]
-fn a_model_without_its_mesh_fails_its_level() {
-    let model = Model::write(&[Part::new("plinth", None, 1)]).unwrap();
-    let archive =
-        Archive::of([statue()], &[("marble", AssetDef::new(Kind::new(MODEL_KIND), model))]);
-    let mut rig = Rig::new(&archive);
-    rig.viewer(VILLAGE);
+fn a_level_that_fails_is_reported_and_loading_ends_without_it() {
+    let pack =
+        Pack::of([MapDef::new("map").level(level("yard", VILLAGE, [actor("post", [0.0; 3])]))]);
+    let mut rig = Rig::new(&pack);
     rig.settle();
-    assert_one_error(&rig, ErrorKind::Upload, "plinth");
-    assert_eq!(rig.counts(), (1, 0));
+    let bounds = farfield::Aabb::new([0.0; 3], [1.0; 3]);
+    rig.streaming().set_generator("broken", |_: &str, _: farfield::Aabb| Err("no seed".into()));
+    rig.streaming().add_level(farfield::AddedLevel::generated("wood", "broken", bounds)).unwrap();
+    rig.viewer(VILLAGE);
+    rig.frame();
+    rig.run_until(|rig| rig.status().is_ready());
+    rig.assert_one_error("no seed");
+    assert_eq!(rig.actors(), ["post"]);
 }
 
 #[test]
 fn an_actor_with_a_missing_asset_is_reported() {
-    let archive = Archive::village();
-    let mut rig = Rig::new(&archive);
-    rig.streaming().spawn(statue()).unwrap();
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::new(&pack);
     rig.settle();
-    assert_one_error(&rig, ErrorKind::NotFound, "marble");
+    rig.streaming().spawn(actor("statue", [0.0; 3]).asset("marble")).unwrap();
+    rig.settle();
+    rig.assert_one_error("marble");
+}
+
+#[test]
+fn an_unknown_level_or_layer_is_reported_once() {
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::new(&pack);
+    rig.world().spawn(RequestedLevel::visible("attic"));
+    rig.settle();
+    rig.world().spawn(RequestedLevel::visible("cellar"));
+    rig.settle();
+    rig.assert_one_error("attic");
+
+    let mut rig = Rig::new(&pack);
+    rig.streaming().set_layer("noon", LayerState::Active).unwrap();
+    rig.settle();
+    rig.assert_one_error("noon");
 }
 
 #[test]
 fn a_viewer_at_no_place_is_reported_once_and_can_recover() {
-    let archive = Archive::village();
-    let mut rig = Rig::new(&archive);
-    let viewer = rig.viewer(Vec3::NAN);
-    rig.settle();
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::new(&pack);
+    let viewer = rig.enter(VILLAGE);
+    rig.visit(viewer, Vec3::NAN);
     rig.visit(viewer, TOWER);
-    assert_one_error(&rig, ErrorKind::Invalid, "position");
+    rig.assert_one_error("position");
     assert_eq!(rig.actors(), ["tower"]);
+}
+
+#[test]
+fn an_actor_at_no_place_is_reported_once_and_comes_back_where_it_last_was() {
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::new(&pack);
+    let viewer = rig.enter(VILLAGE);
+    for at in [[6.0, 0.0, 0.0], [f32::NAN; 3], [f32::NAN; 3]] {
+        rig.place("cart", at);
+        rig.frame();
+    }
+    rig.leave_and_return(viewer);
+    rig.assert_one_error("finite");
+    rig.assert_at("cart", [6.0, 0.0, 0.0]);
 }

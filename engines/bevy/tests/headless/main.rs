@@ -1,6 +1,11 @@
 //! The plugin in a Bevy app with no window and no renderer.
 
-mod edits;
+mod components;
 mod errors;
+mod game;
+mod loading;
+mod moves;
 mod rig;
+mod saves;
 mod streaming;
+mod worlds;

@@ -1,103 +1,59 @@
 //! A headless app whose loader has no threads and a virtual clock.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use bevy_app::{App, TaskPoolPlugin};
-use bevy_asset::{AssetPlugin, Assets};
+use bevy_app::{App, Last, TaskPoolPlugin};
 use bevy_ecs::prelude::*;
-use bevy_farfield::{FarfieldPlugin, StreamedActor, Streaming, StreamingError, StreamingViewer};
+use bevy_farfield::prelude::*;
 use bevy_math::Vec3;
-use bevy_mesh::{Mesh, Mesh3d, MeshPlugin};
 use bevy_time::{TimePlugin, TimeUpdateStrategy};
 use bevy_transform::prelude::*;
-use farfield::build::{AssetDef, LevelDef, MapDef, WorldWriter};
+use farfield::loader::Loader;
 use farfield::loader::sim::VirtualClock;
-use farfield::loader::{ArchiveWriter, Loader};
-use farfield::{ActorDef, RuntimeBuilder};
-use tempfile::TempDir;
 
-pub const VILLAGE: Vec3 = Vec3::ZERO;
-pub const TOWER: Vec3 = Vec3::new(5000.0, 0.0, 0.0);
-pub const NOWHERE: Vec3 = Vec3::new(0.0, 0.0, 20_000.0);
+use crate::worlds::{NOWHERE, Pack, VILLAGE};
 
-/// The actor that a cooked map always has.
-const SETTINGS: &str = "WorldSettings";
-
-pub struct Archive(TempDir);
-
-impl Archive {
-    /// A house of two meshes with a door, and a crate; far away, a tower.
-    pub fn village() -> Self {
-        let archive = Self(tempfile::tempdir().unwrap());
-        let scene = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/village.gltf");
-        farfield_cook::Cooker::new()
-            .proxies(false)
-            .no_cache()
-            .strict(true)
-            .cook(&scene, &archive.path())
-            .unwrap();
-        archive
-    }
-
-    /// The demo city, 400 m across.
-    pub fn city() -> Self {
-        let archive = Self(tempfile::tempdir().unwrap());
-        let scene = farfield_cook::demo::write_city(archive.0.path(), 0.4).unwrap();
-        farfield_cook::Cooker::new()
-            .proxies(false)
-            .no_cache()
-            .cook(&scene, &archive.path())
-            .unwrap();
-        archive
-    }
-
-    /// One level, at the origin.
-    pub fn of(actors: impl IntoIterator<Item = ActorDef>, assets: &[(&str, AssetDef)]) -> Self {
-        let archive = Self(tempfile::tempdir().unwrap());
-        let map = MapDef::new("map").level(LevelDef::new("level").actors(actors));
-        let assets = assets.iter().map(|(name, asset)| (name.to_string(), asset.clone()));
-        let mut writer = WorldWriter::new(ArchiveWriter::create(archive.path()).unwrap());
-        writer.add_map(map, &mut std::collections::BTreeMap::from_iter(assets)).unwrap();
-        writer.finish().unwrap();
-        archive
-    }
-
-    pub fn path(&self) -> PathBuf {
-        self.0.path().join("world.pack")
-    }
-}
+/// Only a test that has failed waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 /// What a watch has collected.
 #[derive(Resource)]
-pub struct Seen<T: Send + Sync + 'static>(pub Vec<T>);
+struct Seen<T: Send + Sync + 'static>(Vec<T>);
 
 pub struct Rig {
     pub app: App,
     pub clock: VirtualClock,
 }
 
+/// What a server has: no assets.
+pub fn minimal_app() -> App {
+    let mut app = App::new();
+    app.add_plugins((TaskPoolPlugin::default(), TimePlugin, TransformPlugin));
+    app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(100)));
+    app
+}
+
 impl Rig {
-    pub fn new(archive: &Archive) -> Self {
-        Self::configured(archive, |builder| builder)
+    pub fn new(pack: &Pack) -> Self {
+        Self::with(FarfieldPlugin::open(pack.path()))
     }
 
-    pub fn configured(archive: &Archive, configure: fn(RuntimeBuilder) -> RuntimeBuilder) -> Self {
+    pub fn with(plugin: FarfieldPlugin) -> Self {
+        Self::within(minimal_app(), plugin)
+    }
+
+    pub fn within(app: App, plugin: FarfieldPlugin) -> Self {
         let clock = VirtualClock::new();
         let loader = Loader::builder().workers(0).clock(Arc::new(clock.clone())).build().unwrap();
-        let plugin = FarfieldPlugin::open(archive.path())
-            .configure(move |builder| configure(builder.loader(loader.clone())));
-        Self { clock, ..Self::with_plugin(plugin) }
+        Self { clock, ..Self::threaded(app, plugin.configure(|builder| builder.loader(loader))) }
     }
 
-    pub fn with_plugin(plugin: FarfieldPlugin) -> Self {
-        let mut app = App::new();
-        app.add_plugins((TaskPoolPlugin::default(), TimePlugin, TransformPlugin));
-        app.add_plugins((AssetPlugin::default(), MeshPlugin, plugin));
-        app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(100)));
+    /// With the plugin's own loader.
+    pub fn threaded(mut app: App, plugin: FarfieldPlugin) -> Self {
+        app.add_plugins(plugin);
         let mut rig = Self { app, clock: VirtualClock::new() };
-        rig.watch(|StreamingError(error): &StreamingError| Some(error.clone()));
+        rig.watch(|error: &StreamingError| Some(error.clone()));
         rig
     }
 
@@ -107,15 +63,21 @@ impl Rig {
         let collect = move |mut messages: MessageReader<M>, mut seen: ResMut<Seen<T>>| {
             seen.0.extend(messages.read().filter_map(pick));
         };
-        self.app.add_systems(bevy_app::Last, collect);
+        self.app.add_systems(Last, collect);
     }
 
     pub fn seen<T: Send + Sync + 'static>(&self) -> &[T] {
         &self.app.world().resource::<Seen<T>>().0
     }
 
-    pub fn errors(&self) -> &[farfield::Error] {
+    pub fn errors(&self) -> &[StreamingError] {
         self.seen()
+    }
+
+    #[track_caller]
+    pub fn assert_one_error(&self, words: &str) {
+        let [error] = self.errors() else { panic!("one error, not {:?}", self.errors()) };
+        assert!(error.to_string().contains(words), "{error}");
     }
 
     pub fn world(&mut self) -> &mut World {
@@ -126,61 +88,101 @@ impl Rig {
         self.world().resource_mut()
     }
 
+    pub fn status(&self) -> Status {
+        self.app.world().resource::<Streaming>().status().clone()
+    }
+
     pub fn frame(&mut self) {
         self.app.update();
         while self.streaming().runtime().loader().run_job() {}
     }
 
-    /// Ten seconds of frames, which is long enough for garbage to go.
+    /// Files are opened on other threads, so that takes no certain number of frames.
+    #[track_caller]
+    pub fn run_until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) {
+        let began = Instant::now();
+        while !is_done(self) {
+            assert!(began.elapsed() < PATIENCE, "it is still {:?}", self.status());
+            self.frame();
+            std::thread::yield_now();
+        }
+    }
+
+    /// Runs until loading has ended, and then long enough for garbage to go.
+    #[track_caller]
     pub fn settle(&mut self) {
-        (0..100).for_each(|_| self.frame());
+        self.run_until(|rig| !rig.status().is_loading());
+        (0..80).for_each(|_| self.frame());
     }
 
     pub fn viewer(&mut self, at: Vec3) -> Entity {
         self.world().spawn((StreamingViewer::default(), Transform::from_translation(at))).id()
     }
 
+    /// Adds a viewer there, and settles.
+    pub fn enter(&mut self, at: Vec3) -> Entity {
+        let viewer = self.viewer(at);
+        self.settle();
+        viewer
+    }
+
+    pub fn put(&mut self, entity: Entity, at: impl Into<Vec3>) {
+        self.world().get_mut::<Transform>(entity).unwrap().translation = at.into();
+    }
+
     pub fn visit(&mut self, viewer: Entity, at: Vec3) {
-        self.world().get_mut::<Transform>(viewer).unwrap().translation = at;
+        self.put(viewer, at);
         self.settle();
     }
 
-    /// The names of the actors, sorted, but for the settings actor.
+    /// Unloads the village, and loads it again.
+    #[track_caller]
+    pub fn leave_and_return(&mut self, viewer: Entity) {
+        self.visit(viewer, NOWHERE);
+        assert_eq!(self.actors(), [""; 0]);
+        self.visit(viewer, VILLAGE);
+    }
+
+    /// The names of the actors, sorted, but for the settings actor that every map has.
     pub fn actors(&mut self) -> Vec<String> {
         let mut query = self.world().query_filtered::<&Name, With<StreamedActor>>();
         let mut names: Vec<_> = query.iter(self.world()).map(Name::to_string).collect();
-        names.retain(|name| name != SETTINGS);
+        assert_eq!(names.len(), self.streaming().actor_count(), "farfield counts otherwise");
+        names.retain(|name| name != "WorldSettings");
         names.sort();
         names
     }
 
+    #[track_caller]
     pub fn named(&mut self, name: &str) -> Entity {
         let mut query = self.world().query::<(Entity, &Name)>();
         query.iter(self.world()).find(|(_, other)| other.as_str() == name).expect(name).0
     }
 
-    pub fn actor(&mut self, name: &str) -> StreamedActor {
+    #[track_caller]
+    pub fn edit(&mut self, name: &str) -> EntityWorldMut<'_> {
         let entity = self.named(name);
-        *self.world().get(entity).unwrap()
+        self.world().entity_mut(entity)
+    }
+
+    #[track_caller]
+    pub fn get<C: Component + Clone>(&mut self, name: &str) -> Option<C> {
+        self.edit(name).get().cloned()
+    }
+
+    #[track_caller]
+    pub fn place(&mut self, name: &str, at: [f32; 3]) {
+        let entity = self.named(name);
+        self.put(entity, at);
     }
 
     #[track_caller]
     pub fn assert_at(&mut self, name: &str, expected: [f32; 3]) {
-        let entity = self.named(name);
-        let at = self.world().get::<GlobalTransform>(entity).unwrap().translation();
+        let at = self.get::<GlobalTransform>(name).unwrap().translation();
         assert!(at.abs_diff_eq(expected.into(), 1e-3), "{name} is at {at}, not {expected:?}");
     }
 
-    pub fn mesh(&self, entity: Entity) -> &Mesh {
-        let world = self.app.world();
-        world.resource::<Assets<Mesh>>().get(&world.get::<Mesh3d>(entity).unwrap().0).unwrap()
-    }
-
-    /// The numbers of entities with a transform, but for the settings actor, and of meshes.
-    pub fn counts(&mut self) -> (usize, usize) {
-        let world = self.world();
-        let mut placed = world.query_filtered::<Option<&Name>, With<Transform>>();
-        let placed = placed.iter(world).filter(|name| name.map(Name::as_str) != Some(SETTINGS));
-        (placed.count(), world.resource::<Assets<Mesh>>().len())
+    pub fn entity_count(&self) -> u32 {
+        self.app.world().entities().count_spawned()
     }
 }

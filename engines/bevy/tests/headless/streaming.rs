@@ -2,186 +2,119 @@
 
 use std::time::Duration;
 
-use bevy_asset::Assets;
 use bevy_ecs::prelude::*;
-use bevy_farfield::*;
-use bevy_math::Vec3;
-use bevy_mesh::{Indices, Mesh, Mesh3d, VertexAttributeValues};
+use bevy_farfield::prelude::*;
 use bevy_transform::prelude::*;
-use farfield::content::{MATERIAL_KIND, MESH_KIND, MODEL_KIND};
-use farfield::{ActorDef, ActorId, Area, Change, Flushed, Kind, LevelState, Viewer};
+use farfield::build::{AssetDef, MapDef};
+use farfield::{Area, Change, Kind, LayerState, LevelState, Viewer};
 
-use crate::rig::{Archive, NOWHERE, Rig, TOWER, VILLAGE};
+use crate::rig::Rig;
+use crate::worlds::*;
 
 #[test]
 fn actors_arrive_with_their_names_parents_and_places() {
-    let archive = Archive::village();
-    let mut rig = Rig::new(&archive);
-    rig.viewer(VILLAGE);
-    rig.settle();
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::new(&pack);
+    let viewer = rig.enter(VILLAGE);
 
-    assert_eq!(rig.actors(), ["crate", "door", "house"]);
-    rig.assert_at("house", [10.0, 0.0, 20.0]);
-    rig.assert_at("door", [9.0, 2.0, 17.0]);
-    let (house, door) = (rig.named("house"), rig.named("door"));
-    assert_eq!(rig.world().get::<ChildOf>(door), Some(&ChildOf(house)));
-    assert_eq!(rig.world().get::<Transform>(door).unwrap().scale, Vec3::splat(0.5));
-    let actor = rig.actor("house");
-    assert_eq!(actor.id(), ActorId::from_key("house"));
+    assert_eq!(rig.actors(), VILLAGERS);
+    rig.assert_at("door", [11.0, 2.0, 23.0]);
+    let house = rig.named("house");
+    assert_eq!(rig.get("door"), Some(ChildOf(house)));
+    let actor: StreamedActor = rig.get("house").unwrap();
+    assert_eq!((actor.id(), actor.detail()), (id("house"), 0));
+    assert_eq!(rig.streaming().entity(actor.id()), Some(house));
     assert_eq!(rig.streaming().entity(actor.handle()), Some(house));
-    assert_eq!(rig.streaming().actor(actor.handle()).unwrap().class(), "Building");
+    assert_eq!(rig.streaming().actor_of(&actor).unwrap().class(), "Building");
+
+    rig.visit(viewer, TOWER);
+    assert_eq!(rig.actors(), ["tower"]);
+    assert_eq!(rig.streaming().entity(actor.id()), None);
     assert_eq!(rig.errors(), []);
 }
 
 #[test]
-fn meshes_arrive_with_their_vertices_and_are_shared() {
-    let archive = Archive::village();
-    let mut rig = Rig::new(&archive);
-    rig.viewer(VILLAGE);
-    rig.settle();
-    let [house, door, wooden_crate] = ["house", "door", "crate"].map(|name| rig.named(name));
-    let world = rig.app.world();
-
-    let parts = world.get::<Children>(house).unwrap().iter().filter(|&child| child != door);
-    let [wall, roof] = parts.collect::<Vec<_>>()[..] else { panic!("the house has two parts") };
-    let floats = |entity, attribute| rig.mesh(entity).attribute(attribute).unwrap().as_float3();
-    assert_eq!(
-        floats(wall, Mesh::ATTRIBUTE_POSITION).unwrap(),
-        [[0.0, 0.0, 0.0], [2.0, 0.0, 0.0], [2.0, 2.0, 0.0], [0.0, 2.0, 0.0]]
-    );
-    assert_eq!(rig.mesh(wall).indices(), Some(&Indices::U16(vec![0, 1, 2, 0, 2, 3])));
-    let uvs = vec![[0.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 0.0]];
-    let uvs = VertexAttributeValues::Float32x2(uvs);
-    assert_eq!(rig.mesh(wall).attribute(Mesh::ATTRIBUTE_UV_0), Some(&uvs));
-    let red = VertexAttributeValues::Float32x4(vec![[1.0, 0.0, 0.0, 1.0]; 3]);
-    assert_eq!(rig.mesh(roof).attribute(Mesh::ATTRIBUTE_COLOR), Some(&red));
-    assert_eq!(world.get::<MaterialName>(wall).unwrap().get(), Some("materials/village/brick"));
-    assert_eq!(world.get::<MaterialName>(roof).unwrap().get(), None);
-
-    // The door was cooked with four vertices and no normals.
-    assert_eq!(floats(door, Mesh::ATTRIBUTE_NORMAL).unwrap(), [[0.0, 0.0, 1.0]; 6]);
-    assert_eq!(world.get::<Mesh3d>(door), world.get::<Mesh3d>(wooden_crate));
-    assert_eq!(world.resource::<Assets<Mesh>>().len(), 3);
-}
-
-#[test]
-fn leaving_returns_entity_and_asset_counts_to_where_they_were() {
-    let archive = Archive::village();
-    let mut rig = Rig::new(&archive);
-    let viewer = rig.viewer(NOWHERE);
-    rig.settle();
-    let before = rig.world().entities().count_spawned();
-    for _ in 0..2 {
-        rig.visit(viewer, VILLAGE);
-        assert_eq!(rig.counts(), (6, 3));
-        rig.visit(viewer, TOWER);
-        assert_eq!((rig.actors(), rig.counts()), (vec!["tower".into()], (2, 1)));
-        rig.visit(viewer, NOWHERE);
-        assert_eq!(rig.counts(), (1, 0));
-        assert_eq!(rig.world().entities().count_spawned(), before);
-    }
-}
-
-#[test]
-fn with_real_workers_a_flush_brings_the_area_and_closing_takes_it() {
-    let archive = Archive::village();
-    let mut rig = Rig::with_plugin(FarfieldPlugin::open(archive.path()));
-    rig.viewer(VILLAGE);
-    assert_eq!(flush(rig.world(), Area::All, Duration::MAX), Some(Flushed::Ready));
-    assert_eq!(rig.counts(), (6, 3));
-
-    assert!(close(rig.world()).unwrap().is_closed());
-    assert_eq!(rig.counts(), (1, 0));
-    rig.app.update();
-    assert_eq!(flush(rig.world(), Area::All, Duration::MAX), None);
-}
-
-#[test]
 fn a_viewer_streams_where_its_parent_puts_it_until_it_is_removed() {
-    let archive = Archive::village();
-    let mut rig = Rig::new(&archive);
-    rig.settle();
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::new(&pack);
     let vehicle = rig.world().spawn(Transform::from_translation(TOWER)).id();
     let camera = rig.world().spawn((StreamingViewer::default(), ChildOf(vehicle))).id();
     rig.settle();
     assert_eq!(rig.actors(), ["tower"]);
-    assert_eq!(rig.streaming().stats().uploads, 2, "only the tower's mesh and model");
+    assert_eq!(rig.streaming().stats().actors_despawned, 0);
 
     let far_sighted = StreamingViewer(Viewer::at([0.0; 3]).with_range_scale(20.0));
     rig.world().entity_mut(camera).insert(far_sighted);
     rig.settle();
-    let id = rig.streaming().viewer(camera).unwrap();
-    assert!(rig.streaming().readiness(Area::Viewer(id)).is_ready());
-    assert_eq!(rig.actors().len(), 4);
+    let viewer = rig.streaming().viewer(camera).unwrap();
+    assert!(rig.streaming().readiness(Area::Viewer(viewer)).is_ready());
+    assert_eq!(rig.actors().len(), 5);
 
     rig.world().entity_mut(camera).remove::<StreamingViewer>();
     rig.settle();
-    assert_eq!((rig.streaming().viewer(camera), rig.counts()), (None, (2, 0)));
+    assert_eq!((rig.streaming().viewer(camera), rig.actors().len()), (None, 0));
 }
 
 #[test]
-fn the_work_of_observers_counts_toward_the_budget() {
+fn the_work_of_observers_counts_toward_the_budget_which_is_larger_while_loading() {
     const COST: Duration = Duration::from_micros(100);
-    let posts = (0..2000).map(|n| ActorDef::new(ActorId::from_bits(n), "post"));
-    let archive = Archive::of(posts, &[]);
-    let mut rig = Rig::new(&archive);
+    let pack = Pack::of([crowd(2000)]);
+    let mut rig = Rig::new(&pack);
     let clock = rig.clock.clone();
     rig.app.add_observer(move |_: On<Add, StreamedActor>| clock.advance(COST));
     let clock = rig.clock.clone();
     rig.app.add_observer(move |_: On<Remove, StreamedActor>| clock.advance(COST));
-    let viewer = rig.viewer(VILLAGE);
+    let viewer = rig.enter(NOWHERE);
 
-    for (at, count) in [(VILLAGE, 2000), (NOWHERE, 0)] {
-        rig.world().get_mut::<Transform>(viewer).unwrap().translation = at;
+    // 2 ms are 20 actors and 16 ms are 160, and a frame may overrun by an eighth.
+    for (at, is_loading, count, most) in [
+        (VILLAGE, false, 2000, 20..=23),
+        (NOWHERE, false, 0, 20..=23),
+        (VILLAGE, true, 2000, 160..=180),
+    ] {
+        rig.put(viewer, at);
+        if is_loading {
+            rig.streaming().begin_loading();
+        }
+        let mut worst = 0;
         for _ in 0..300 {
             let before = rig.streaming().actor_count();
             rig.frame();
-            // The budget of 2 ms is 20 actors, and a frame may overrun by a batch.
             let done = rig.streaming().actor_count().abs_diff(before);
-            assert!(done <= 40, "{done} actors in one frame");
+            assert_eq!(rig.streaming().frame_time(), COST * done as u32);
+            worst = worst.max(done);
         }
+        assert!(most.contains(&worst), "{worst} actors in one frame");
         assert_eq!(rig.actors().len(), count);
     }
 }
 
 #[test]
-fn a_mesh_that_the_game_holds_outlives_its_release() {
-    let archive = Archive::village();
-    let mut rig = Rig::new(&archive);
-    let viewer = rig.viewer(TOWER);
-    rig.settle();
-    let tower = rig.named("tower");
-    let mesh = rig.world().get::<Mesh3d>(tower).unwrap().clone();
-    let copy = rig.world().spawn(mesh).id();
-    rig.visit(viewer, NOWHERE);
-    assert_eq!(rig.mesh(copy).count_vertices(), 3);
+fn level_states_reach_readers_and_observers() {
+    #[derive(Resource, Default)]
+    struct ActorsWhenVisible(usize);
 
-    rig.world().despawn(copy);
-    rig.settle();
-    assert_eq!(rig.counts(), (1, 0));
-}
-
-#[test]
-fn level_states_and_other_kinds_of_asset_are_passed_on() {
-    let archive = Archive::village();
-    let mut rig = Rig::configured(&archive, |builder| {
-        builder.only_kinds([MESH_KIND, MODEL_KIND, MATERIAL_KIND].map(Kind::new))
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::new(&pack);
+    rig.watch(|LevelChanged(level): &LevelChanged| {
+        assert_ne!(level.name(), "");
+        (level.name() == "village").then_some(level.state())
     });
-    rig.watch(|StreamingChange(change): &StreamingChange| match change {
-        Change::Upload(upload) => Some(format!("upload {}", upload.asset().name())),
-        Change::Release(asset) => Some(format!("release {}", asset.name())),
-        _ => None,
-    });
-    rig.watch(|StreamingChange(change): &StreamingChange| match change {
-        Change::Level(level) if level.name().contains("c0_0") => Some(level.state()),
-        _ => None,
-    });
-    let viewer = rig.viewer(VILLAGE);
-    rig.settle();
+    rig.app.init_resource::<ActorsWhenVisible>().add_observer(
+        |changed: On<LevelChanged>,
+         actors: Query<(), With<StreamedActor>>,
+         mut count: ResMut<ActorsWhenVisible>| {
+            let level = &changed.event().0;
+            if (level.name(), level.state()) == ("village", LevelState::LoadedVisible) {
+                count.0 = actors.count();
+            }
+        },
+    );
+    let viewer = rig.enter(VILLAGE);
+    let spawned = rig.streaming().actor_count();
+    assert_eq!(rig.world().resource::<ActorsWhenVisible>().0, spawned);
     rig.visit(viewer, NOWHERE);
 
-    let expected = ["upload materials/village/brick", "release materials/village/brick"];
-    assert_eq!(rig.seen::<String>(), expected);
     use LevelState::*;
     let rise = [Loading, LoadedNotVisible, MakingVisible, LoadedVisible];
     let fall = [MakingInvisible, LoadedNotVisible, Unloaded];
@@ -189,25 +122,134 @@ fn level_states_and_other_kinds_of_asset_are_passed_on() {
 }
 
 #[test]
-fn a_flight_over_the_demo_city_keeps_an_entity_for_each_actor() {
-    let archive = Archive::city();
-    let mut rig = Rig::new(&archive);
-    let viewer = rig.viewer(NOWHERE);
-    rig.settle();
-    let before = (rig.world().entities().count_spawned(), rig.counts());
-    let mut actors = rig.world().query::<&StreamedActor>();
-    let mut drawn = rig.world().query_filtered::<Entity, With<Mesh3d>>();
-    let mut most = 0;
-    for metres in (-600..600).step_by(20) {
-        rig.world().get_mut::<Transform>(viewer).unwrap().translation = Vec3::X * metres as f32;
-        rig.frame();
-        let count = actors.iter(rig.world()).count();
-        assert_eq!(count, rig.streaming().actor_count());
-        assert!(drawn.iter(rig.app.world()).all(|entity| rig.mesh(entity).count_vertices() > 0));
-        most = most.max(count);
-    }
-    assert!(most > 100, "only {most} actors came");
+fn a_kind_of_asset_that_the_game_asks_for_is_passed_on() {
+    const SOUND: Kind = Kind::new(*b"SOND");
+    let bell = actor("bell", [0.0; 3]).asset("ring");
+    let map = MapDef::new("map").level(level("church", VILLAGE, [bell]));
+    let pack = Pack::with_assets([map], [("ring", AssetDef::new(SOUND, b"dong".to_vec()))]);
+    let mut rig =
+        Rig::with(FarfieldPlugin::open(pack.path()).configure(|it| it.only_kinds([SOUND])));
+    rig.watch(|StreamingChange(change): &StreamingChange| match change {
+        Change::Upload(upload) => Some(upload.bytes().unwrap().to_vec()),
+        Change::Release(asset) => Some(asset.name().into()),
+        _ => None,
+    });
+    let viewer = rig.enter(VILLAGE);
     rig.visit(viewer, NOWHERE);
-    assert_eq!((rig.world().entities().count_spawned(), rig.counts()), before);
+    assert_eq!(rig.seen::<Vec<u8>>(), [b"dong", b"ring"]);
+}
+
+#[test]
+fn a_level_is_there_while_any_entity_asks_for_it() {
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::new(&pack);
+    let [first, second, hidden] = [
+        RequestedLevel::visible("cellar"),
+        RequestedLevel::visible("CELLAR"),
+        RequestedLevel::hidden("cellar"),
+    ]
+    .map(|request| rig.world().spawn(request).id());
+    rig.enter(NOWHERE);
+    let cellar = rig.streaming().level("cellar").unwrap();
+
+    use LevelState::*;
+    for (entity, state) in [(first, LoadedVisible), (second, LoadedNotVisible), (hidden, Unloaded)]
+    {
+        rig.world().despawn(entity);
+        rig.settle();
+        assert_eq!(rig.streaming().level_state(cellar), state);
+        assert_eq!(rig.actors().len(), usize::from(state == LoadedVisible));
+    }
     assert_eq!(rig.errors(), []);
+}
+
+#[test]
+fn a_layer_can_be_set_before_its_map_is_open() {
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::new(&pack);
+    rig.streaming().set_layer("night", LayerState::Active).unwrap();
+    rig.enter(VILLAGE);
+    assert_eq!(rig.actors(), ["cart", "door", "house", "lamp", "well"]);
+
+    rig.streaming().set_layer("night", LayerState::Unloaded).unwrap();
+    rig.settle();
+    assert_eq!(rig.actors(), VILLAGERS);
+    assert!(rig.streaming().set_layer("noon", LayerState::Active).is_err());
+}
+
+#[test]
+fn a_stand_in_is_marked_and_swaps_with_no_hole() {
+    let far = level("far", VILLAGE, [actor("blur", [0.0; 3])]).range(8000.0);
+    let near = level("near", VILLAGE, [actor("house", [0.0; 3])]);
+    let pack = Pack::of([MapDef::new("map").level(near).level(far.stands_in_for("near"))]);
+    let mut rig = Rig::new(&pack);
+    let viewer = rig.enter(TOWER);
+    assert_eq!(rig.get::<StreamedActor>("blur").unwrap().detail(), 1);
+
+    for (at, name) in [(VILLAGE, "house"), (TOWER, "blur")] {
+        rig.put(viewer, at);
+        for _ in 0..50 {
+            rig.frame();
+            assert!(!rig.actors().is_empty());
+        }
+        assert_eq!(rig.actors(), [name]);
+    }
+}
+
+#[test]
+fn an_actor_with_physics_is_activated_only_over_ground() {
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::new(&pack);
+    rig.enter(VILLAGE);
+    let mut activated = rig.world().query_filtered::<Entity, With<Activated>>();
+    assert_eq!(activated.single(rig.world()).unwrap(), rig.named("cart"));
+
+    // Beside the tower, whose level has not arrived.
+    rig.place("cart", [5001.0, 1.0, 0.0]);
+    rig.settle();
+    assert_eq!(activated.iter(rig.world()).count(), 0);
+}
+
+#[test]
+fn an_entity_that_the_game_despawns_stays_gone_with_its_children() {
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::new(&pack);
+    let viewer = rig.enter(VILLAGE);
+    rig.edit("house").despawn();
+    assert_eq!(rig.streaming().entity(id("door")), None);
+    rig.leave_and_return(viewer);
+    assert_eq!(rig.actors(), ["cart", "well"]);
+    assert_eq!(rig.errors(), []);
+}
+
+#[test]
+fn a_root_that_is_despawned_while_its_level_spawns_leaves_no_orphan() {
+    #[derive(Resource)]
+    struct Fuse(u32);
+
+    let posts = (0..200).map(|n| actor(&format!("post {n}"), [0.0; 3]).parent(id("root")));
+    let actors = [actor("root", [0.0; 3]), actor("well", [0.0; 3])].into_iter().chain(posts);
+    let pack = Pack::of([MapDef::new("map").level(level("square", VILLAGE, actors))]);
+    for spawns in [2, 3, 4, 17, 30, 199] {
+        let mut rig = Rig::new(&pack);
+        let viewer = rig.enter(NOWHERE);
+        let clock = rig.clock.clone();
+        rig.app.insert_resource(Fuse(spawns)).add_observer(
+            move |_: On<Add, StreamedActor>,
+                  streaming: Res<Streaming>,
+                  mut fuse: ResMut<Fuse>,
+                  mut commands: Commands| {
+                clock.advance(Duration::from_micros(50));
+                fuse.0 = fuse.0.wrapping_sub(1);
+                if fuse.0 == 0 {
+                    commands.entity(streaming.entity(id("root")).unwrap()).despawn();
+                }
+            },
+        );
+        let before = rig.entity_count();
+        rig.visit(viewer, VILLAGE);
+        assert_eq!((rig.actors(), rig.entity_count()), (vec!["well".into()], before + 1));
+        rig.visit(viewer, NOWHERE);
+        assert_eq!((rig.entity_count(), rig.errors()), (before, &[][..]));
+    }
 }
