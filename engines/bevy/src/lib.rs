@@ -8,6 +8,7 @@
 mod actors;
 mod content;
 mod frame;
+mod hierarchy;
 mod mapping;
 mod messages;
 mod moves;

@@ -36,11 +36,10 @@ pub(crate) fn dress(
     base: Base,
     parent: Option<Entity>,
 ) {
-    let spawned = match parent {
-        Some(parent) => world.spawn_at(entity, (base, ChildOf(parent))),
-        None => world.spawn_at(entity, base),
-    };
-    spawned.expect("the entity is allocated, and not yet spawned");
+    match parent {
+        Some(parent) => crate::hierarchy::spawn_under(world, entity, parent, base),
+        None => _ = world.spawn_at(entity, base).expect("it is allocated, and not yet spawned"),
+    }
 }
 
 pub(crate) fn redress(_: &mut World, _: Entity, _: &Actor) {}

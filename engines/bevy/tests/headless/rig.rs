@@ -30,7 +30,7 @@ pub struct Rig {
 pub fn minimal_app() -> App {
     let mut app = App::new();
     app.add_plugins((TaskPoolPlugin::default(), TimePlugin, TransformPlugin));
-    app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(100)));
+    app.insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_millis(250)));
     app
 }
 
@@ -112,7 +112,7 @@ impl Rig {
     #[track_caller]
     pub fn settle(&mut self) {
         self.run_until(|rig| !rig.status().is_loading());
-        (0..80).for_each(|_| self.frame());
+        (0..30).for_each(|_| self.frame());
     }
 
     pub fn viewer(&mut self, at: Vec3) -> Entity {

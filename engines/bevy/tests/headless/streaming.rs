@@ -253,3 +253,19 @@ fn a_root_that_is_despawned_while_its_level_spawns_leaves_no_orphan() {
         assert_eq!((rig.entity_count(), rig.errors()), (before, &[][..]));
     }
 }
+
+#[test]
+fn an_actor_that_is_despawned_as_it_spawns_is_not_among_its_parents_children() {
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::new(&pack);
+    rig.app.add_observer(
+        |added: On<Add, StreamedActor>, actors: Query<&StreamedActor>, mut commands: Commands| {
+            if actors.get(added.entity).unwrap().id() == id("door") {
+                commands.entity(added.entity).despawn();
+            }
+        },
+    );
+    rig.enter(VILLAGE);
+    assert_eq!(rig.actors(), ["cart", "house", "well"]);
+    assert!(!rig.edit("house").contains::<Children>());
+}
