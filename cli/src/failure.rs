@@ -21,7 +21,7 @@ impl Failure {
     }
 
     pub fn at(path: &Path, cause: impl Display) -> Self {
-        Self::new(format_args!("{}: {cause}", path.display()))
+        Self::new(format_args!("{}: {cause}", farfield_loader::display_name(path)))
     }
 
     /// For arguments that are each well formed, but make no sense together.

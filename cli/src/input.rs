@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use farfield_loader::{Archive, FileSource, Source};
+use farfield_loader::{Archive, Loader};
 use farfield_streaming::LayerState;
 use farfield_world::inspect::MapInfo;
 
@@ -10,11 +10,12 @@ use crate::failure::{Failure, Result};
 use crate::limits;
 use crate::output::{Console, Lines, refuse_same_file};
 use crate::patches::Patches;
+use crate::remote::Remote;
 use crate::units::some_of;
 
 #[derive(Default, clap::Args)]
 pub struct Input {
-    /// An archive from `cook`, or from the library
+    /// An archive from `cook` or from the library: a file, or an https://, http:// or s3:// address
     pack: PathBuf,
 
     #[command(flatten)]
@@ -27,6 +28,9 @@ pub struct Input {
     /// Switch a data layer to active, loaded or unloaded, as game code would; repeat it for several
     #[arg(long = "layer", value_name = "NAME[=STATE]", value_parser = parse_layer)]
     layers: Vec<(String, LayerState)>,
+
+    #[command(flatten)]
+    remote: Remote,
 }
 
 /// With the layers' names as the map spells them.
@@ -53,7 +57,7 @@ impl Input {
         Self { pack: pack.into(), ..Self::default() }
     }
 
-    /// What errors call it.
+    /// It may hold secrets, which [`Failure::at`] leaves out.
     pub fn name(&self) -> &Path {
         &self.pack
     }
@@ -64,13 +68,14 @@ impl Input {
         console.lines(flag, path, &self.pack)
     }
 
-    fn files(&self) -> impl Iterator<Item = &Path> {
+    /// The archive and its patches, in the order to mount them.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
         [&self.pack].into_iter().chain(&self.patches.files).map(PathBuf::as_path)
     }
 
     /// Reads the map, and none of its levels.
     pub fn open(&self) -> Result<Opened> {
-        let archive = self.patches.open(&self.pack)?;
+        let archive = self.patches.open(&self.pack, &self.remote)?;
         let inspector = limits::inspector(&archive);
         let maps = inspector.maps()?;
         let none = || {
@@ -86,9 +91,9 @@ impl Input {
         Ok(Opened { archive, map, layers })
     }
 
-    /// The same archives for a loader, in the order to mount them.
-    pub fn sources(&self) -> Result<Vec<impl Source + use<>>> {
-        self.files().map(|file| Ok(FileSource::open(file)?)).collect()
+    /// Gives a loader the same archives.
+    pub fn mount(&self, loader: &Loader) -> Result {
+        self.files().try_for_each(|file| self.remote.mount(loader, file))
     }
 
     fn choose<'a>(&self, what: &str, wanted: &str, known: &'a [String]) -> Result<&'a str> {

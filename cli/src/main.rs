@@ -16,6 +16,7 @@ mod patch;
 mod patches;
 mod progress;
 mod records;
+mod remote;
 mod report;
 mod stress;
 mod summary;
@@ -51,6 +52,7 @@ Examples:
   farfield cook city.gltf -o city.pack
   farfield inspect city.pack --verify
   farfield fly city.pack --at -900,2,0 --at 900,2,0 --memory 256MiB
+  farfield fly https://cdn.example.com/city.pack
   farfield budget city.pack --memory 256MiB --report budget.html
   farfield stress city.pack --faults
 

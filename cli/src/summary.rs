@@ -40,7 +40,7 @@ impl ArchiveSummary {
     /// `verb` is what was done to the archive, as in "Wrote".
     pub fn new(verb: &str, archive: &Path, summary: &Summary) -> Self {
         Self {
-            title: format!("{verb} {}", archive.display()),
+            title: format!("{verb} {}", farfield_loader::display_name(archive)),
             levels: summary.levels(),
             actors: summary.actors(),
             packages: summary.packages(),

@@ -22,6 +22,8 @@ pub struct LoaderBuilder {
     pub(crate) decoders: Decoders,
     pub(crate) allocator: Option<Arc<dyn Allocator>>,
     pub(crate) signal: Option<Signal>,
+    #[cfg(feature = "remote")]
+    pub(crate) remote: crate::RemoteOptions,
     pub(crate) disk_cache: Option<DiskCache>,
 }
 
@@ -38,6 +40,8 @@ impl Default for LoaderBuilder {
             decoders: Decoders::default(),
             allocator: None,
             signal: None,
+            #[cfg(feature = "remote")]
+            remote: Default::default(),
             disk_cache: None,
         }
     }
@@ -72,6 +76,12 @@ impl LoaderBuilder {
     /// has one. Files and folders are not cached. There is none by default.
     pub fn disk_cache(self, cache: DiskCache) -> LoaderBuilder {
         LoaderBuilder { disk_cache: Some(cache), ..self }
+    }
+
+    /// How [`Loader::mount`] reaches addresses.
+    #[cfg(feature = "remote")]
+    pub fn remote(self, remote: crate::RemoteOptions) -> LoaderBuilder {
+        LoaderBuilder { remote, ..self }
     }
 
     /// The clock of timeouts and retries.

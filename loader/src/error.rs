@@ -13,6 +13,14 @@ pub enum ErrorKind {
     NotFound,
     /// The system or a source could not read or write.
     Io,
+    /// An address, or an option for reaching it, is malformed.
+    InvalidAddress,
+    /// A server cannot be reached, or does not answer as a static host must.
+    Network,
+    /// A server refused the credentials, or wants some.
+    Denied,
+    /// The server now has another version of the archive than was opened. Mount it again.
+    Replaced,
     /// The file is not an archive.
     NotAnArchive,
     /// The archive needs a version, section or codec that this build lacks.

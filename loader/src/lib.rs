@@ -24,6 +24,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod address;
 mod archive;
 mod builder;
 mod clock;
@@ -46,6 +47,8 @@ mod package;
 mod platform;
 mod priority;
 mod queue;
+#[cfg(feature = "remote")]
+mod remote;
 mod request;
 mod runner;
 mod scheduler;
@@ -55,6 +58,7 @@ mod source;
 mod sync;
 mod ticket;
 
+pub use address::{display_name, is_address};
 pub use archive::{Archive, ArchiveWriter, Encoded, Patch, Replacement, Sink, Written};
 pub use builder::LoaderBuilder;
 pub use clock::Clock;
@@ -72,6 +76,8 @@ pub use mount::MountId;
 pub use package::Package;
 pub use priority::Priority;
 pub use queue::{Completion, Output, Pending, Progress, Queue};
+#[cfg(feature = "remote")]
+pub use remote::{Credentials, RemoteOptions, RemoteSource};
 pub use request::{Preparer, Request};
 pub use source::{FileSource, MappedSource, MemorySource, Read, ReadId, Source};
 pub use ticket::{Batch, Ticket};

@@ -30,6 +30,8 @@ struct Owner {
     retries: Retries,
     disk_cache: Option<DiskCache>,
     next_mount: AtomicU32,
+    #[cfg(feature = "remote")]
+    remote: crate::sync::Mutex<crate::RemoteOptions>,
 }
 
 impl Drop for Owner {
@@ -56,6 +58,8 @@ impl Loader {
         let limits = settings.limits.clone();
         let retries = Retries { count: settings.retries, first_delay: settings.first_retry };
         let disk_cache = settings.disk_cache.clone();
+        #[cfg(feature = "remote")]
+        let remote = crate::sync::Mutex::new(settings.remote.clone());
         let runner = Arc::new(Runner::new(settings, workers));
         let mut owner = Owner {
             runner,
@@ -64,6 +68,8 @@ impl Loader {
             retries,
             disk_cache,
             next_mount: AtomicU32::new(0),
+            #[cfg(feature = "remote")]
+            remote,
         };
         for index in 0..workers {
             let runner = owner.runner.clone();
@@ -75,13 +81,25 @@ impl Loader {
         Ok(Loader(Arc::new(owner)))
     }
 
-    /// Mounts an archive file or a folder. A later mount overrides earlier ones by name.
+    /// Mounts an archive file, a folder or an address. A later mount overrides earlier ones by name.
     ///
     /// It reads the header alone; a missing, wrong or cut file fails here, as does a
     /// [patch](crate::ArchiveWriter::write_patch) whose base is not mounted. A folder's files are
     /// packages of [`Kind::FILE`](crate::Kind::FILE), named by their paths inside it, with `/`.
+    ///
+    /// An address starts with `https://`, `http://` or `s3://`, and needs the feature `remote`.
+    /// Mounting one does no I/O, so those failures come when a request first looks in it.
     pub fn mount(&self, path: impl AsRef<Path>) -> Result<MountId, Error> {
         let (path, limits) = (path.as_ref(), &self.0.limits);
+        if crate::is_address(path) {
+            #[cfg(not(feature = "remote"))]
+            return Err(crate::address::needs_feature(path));
+            #[cfg(feature = "remote")]
+            {
+                let options = self.0.remote.lock().clone();
+                return self.mount_remote(&path.to_string_lossy(), &options);
+            }
+        }
         if path.is_dir() {
             return self.add(|id| {
                 Ok(Mount::folder(id, path.display().to_string(), Folder::open(path)?, limits))
@@ -89,6 +107,22 @@ impl Loader {
         }
         let (source, header) = FileSource::with_header(path, limits)?;
         self.add(|id| Mount::archive(id, Arc::new(source), Some(header), limits))
+    }
+
+    /// Mounts an address with options of its own, and never blocks.
+    #[cfg(feature = "remote")]
+    pub fn mount_remote(
+        &self,
+        address: &str,
+        options: &crate::RemoteOptions,
+    ) -> Result<MountId, Error> {
+        self.mount_source(crate::RemoteSource::new(address, options)?)
+    }
+
+    /// Changes how later calls of [`mount`](Self::mount) reach addresses.
+    #[cfg(feature = "remote")]
+    pub fn set_remote(&self, options: crate::RemoteOptions) {
+        let _old = std::mem::replace(&mut *self.0.remote.lock(), options);
     }
 
     /// Mounts an archive behind a [`Source`], and never blocks. An archive in memory is checked
@@ -101,13 +135,7 @@ impl Loader {
         let id = MountId(self.0.next_mount.fetch_add(1, Ordering::Relaxed));
         let mount = Arc::new(make(id)?.cached(self.disk_cache(), self.0.retries));
         let mut mounts = self.0.runner.mounts.lock();
-        // A source's header may not have been read yet, and then nothing can be told.
-        let archives = mounts.iter().filter(|below| !below.is_folder());
-        let below: Option<Vec<_>> = archives.map(|below| below.header.get()).collect();
-        if let Some((header, below)) = mount.header.get().zip(below) {
-            crate::archive::patch::check_base(header, below)
-                .map_err(|error| error.in_file(&mount.name))?;
-        }
+        mount.check_base(&mounts)?;
         *mounts = mounts.iter().cloned().chain([mount]).collect();
         Ok(id)
     }

@@ -1,10 +1,12 @@
 //! An archive or folder in a loader's list, with the part of its index that has been read.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 use crate::archive::header::{HEADER_BYTES, Header};
 use crate::archive::pages::{PageCache, PageSet, unseal};
+use crate::archive::patch;
 use crate::disk::Cached;
 use crate::entry::Record;
 use crate::error::guard;
@@ -32,6 +34,8 @@ pub(crate) struct Mount {
     pub disk: Option<Arc<Cached>>,
     /// The loader's, for a source's reads.
     pub retries: Retries,
+    /// It is known to be no patch, or to lie over the right base.
+    fits_base: AtomicBool,
     size: Option<u64>,
     pages: RwLock<PageCache>,
 }
@@ -62,6 +66,7 @@ impl Mount {
             header: OnceLock::new(),
             disk: None,
             retries: Retries::default(),
+            fits_base: true.into(),
             size: None,
             pages: RwLock::default(),
         }
@@ -83,6 +88,7 @@ impl Mount {
             header: header.map_or_else(OnceLock::new, OnceLock::from),
             disk: None,
             retries: Retries::default(),
+            fits_base: false.into(),
             size: source.size(),
             pages: RwLock::default(),
             access: match Mapping::of(&source) {
@@ -107,6 +113,31 @@ impl Mount {
             self.disk = source.address().map(|address| Arc::new(Cached::new(cache, &address)));
         }
         Mount { retries, ..self }
+    }
+
+    /// Fails if it is a patch for something other than the mounts `below` it. Until that can be
+    /// told, it returns a mount whose header is still to be read.
+    pub fn check_base<'a>(
+        self: &'a Arc<Mount>,
+        below: &'a [Arc<Mount>],
+    ) -> Result<Option<&'a Arc<Mount>>, Error> {
+        if self.fits_base.load(Ordering::Relaxed) {
+            return Ok(None);
+        }
+        let Some(header) = self.header.get() else { return Ok(Some(self)) };
+        if header.link.is_some() {
+            if let Some(unread) = below.iter().find(|below| below.lacks_header()) {
+                return Ok(Some(unread));
+            }
+            patch::check_base(header, below.iter().filter_map(|below| below.header.get()))
+                .map_err(|error| error.in_file(&self.name))?;
+        }
+        self.fits_base.store(true, Ordering::Relaxed);
+        Ok(None)
+    }
+
+    pub fn lacks_header(&self) -> bool {
+        self.header.get().is_none() && !self.is_folder()
     }
 
     pub fn is_local(&self) -> bool {

@@ -264,6 +264,11 @@ impl Desk {
                 _ = guard("the source", || source.cancel(read));
             }
         }
+        for (mount, read, priority) in self.effects.reranks.drain(..) {
+            if let Access::Submit(source) = &mount.access {
+                _ = guard("the source", || source.set_priority(read, priority));
+            }
+        }
         if !self.effects.is_empty() {
             _ = guard("a destructor", || self.effects.deliveries.clear());
             self.effects

@@ -9,6 +9,10 @@ use std::sync::Arc;
 pub enum ErrorKind {
     /// A package could not be read, or is not what it should be.
     Load,
+    /// An archive's server cannot be reached, refuses the credentials, or misbehaves.
+    Network,
+    /// An archive's server now has another version of it than was opened. Open it again.
+    Replaced,
     /// The engine failed an upload.
     Upload,
     /// No file, package, map, level, layer, volume, generator or actor goes by that name or id.
@@ -36,12 +40,14 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     passing: bool,
+    /// The archives were read, and do not list the package.
+    unlisted: bool,
     message: Arc<str>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, passing: false, message: message.to_string().into() }
+        Self { kind, passing: false, unlisted: false, message: message.to_string().into() }
     }
 
     /// Puts what was being done in front of the message.
@@ -51,8 +57,12 @@ impl Error {
 
     /// Names the file, unless the message does already.
     pub(crate) fn in_file(self, path: &std::path::Path) -> Self {
-        let path = path.display().to_string();
+        let path = farfield_loader::display_name(path);
         if self.message.contains(&path) && !path.is_empty() { self } else { self.about(path) }
+    }
+
+    pub(crate) fn is_unlisted(&self) -> bool {
+        self.unlisted
     }
 
     /// What went wrong.
@@ -82,9 +92,16 @@ impl std::error::Error for Error {}
 
 impl From<farfield_loader::Error> for Error {
     fn from(error: farfield_loader::Error) -> Self {
-        let missing = error.kind() == farfield_loader::ErrorKind::NotFound;
-        let kind = if missing { ErrorKind::NotFound } else { ErrorKind::Load };
-        Self { passing: error.is_passing(), ..Self::new(kind, error) }
+        use farfield_loader::ErrorKind as Cause;
+        let kind = match error.kind() {
+            Cause::NotFound => ErrorKind::NotFound,
+            Cause::Network | Cause::Denied => ErrorKind::Network,
+            Cause::Replaced => ErrorKind::Replaced,
+            Cause::InvalidAddress => ErrorKind::Invalid,
+            _ => ErrorKind::Load,
+        };
+        let unlisted = kind == ErrorKind::NotFound && error.cause().is_none();
+        Self { passing: error.is_passing(), unlisted, ..Self::new(kind, error) }
     }
 }
 

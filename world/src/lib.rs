@@ -46,7 +46,7 @@ pub use map::{Map, MapTicket};
 pub use promise::Promise;
 pub use runtime::{Flushed, Frame, Memory, Runtime, RuntimeBuilder, Stats};
 pub use save::{LevelChanges, Restored, Save};
-pub use single::World;
+pub use single::{Opening, World};
 pub use world::{
     ActorTree, AddedLevel, Area, Generator, LevelRequest, LevelState, Readiness, Report,
     WhenBehind, WorldState,

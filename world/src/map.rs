@@ -15,6 +15,9 @@ use crate::format::{
 use crate::io::{Io, Route, boxed, made};
 use crate::play::{Loose, Play};
 
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LONGEST_RETRY: Duration = Duration::from_secs(15);
+
 /// What a world needs of its archive for as long as it runs.
 pub(crate) struct Cooked {
     pub(crate) map: MapData,
@@ -79,7 +82,9 @@ struct Parsed {
 
 /// What is being read, with what has been.
 enum Step {
-    Catalog(Option<String>),
+    /// After a failure that may pass, until this time on the loader's clock.
+    Resting(Duration),
+    Catalog,
     Map(Catalog),
     Mobiles(Catalog, Box<Parsed>),
     Assembly,
@@ -89,7 +94,9 @@ enum Step {
 /// A map on its way. Dropping it cancels the load.
 pub struct MapTicket {
     io: Io,
+    name: Option<String>,
     step: Step,
+    failures: u32,
     config: Config,
     limits: WorldLimits,
 }
@@ -101,16 +108,17 @@ impl MapTicket {
         config: Config,
         limits: WorldLimits,
     ) -> Self {
-        let mut ticket = Self {
-            io: Io::new(loader),
-            step: Step::Catalog(name.map(String::from)),
-            config,
-            limits,
-        };
-        ticket.read(Request::new(MAPS_PACKAGE).kind(MAP_LIST_KIND), |package| {
+        let (io, name) = (Io::new(loader), name.map(String::from));
+        let mut ticket = Self { io, name, step: Step::Ended, failures: 0, config, limits };
+        ticket.begin();
+        ticket
+    }
+
+    fn begin(&mut self) {
+        self.step = Step::Catalog;
+        self.read(Request::new(MAPS_PACKAGE).kind(MAP_LIST_KIND), |package| {
             Ok(Catalog::parse(package.bytes())?)
         });
-        ticket
     }
 
     fn read<T: Send + 'static>(
@@ -126,18 +134,38 @@ impl MapTicket {
     }
 
     /// The map or the error, once, as soon as there is one. It never blocks.
+    ///
+    /// An error that [may pass](Error::is_passing) is not the end. Go on polling, and the map is
+    /// tried again, after 1 s at first and 15 s at most.
     pub fn poll(&mut self) -> Option<Result<Map, Error>> {
+        if matches!(self.step, Step::Resting(until) if until <= self.io.loader().now()) {
+            self.begin();
+        }
         let (_, result) = self.io.next()?;
-        self.advance(result).transpose()
+        let result = self.advance(result);
+        if result.as_ref().is_err_and(Error::is_passing) {
+            let delay = (FIRST_RETRY * (1 << self.failures.min(8))).min(LONGEST_RETRY);
+            self.failures = self.failures.saturating_add(1);
+            self.step = Step::Resting(self.io.loader().now().saturating_add(delay));
+        }
+        result.transpose()
     }
 
     /// Blocks until [`poll`](Self::poll) has a step to take, which may not be the last. Returns
     /// false if `timeout` passes first.
     pub fn wait_for_step(&self, timeout: Duration) -> bool {
-        !matches!(self.step, Step::Ended) && self.io.wait(timeout)
+        match self.step {
+            Step::Ended => false,
+            Step::Resting(until) => {
+                let rest = until.saturating_sub(self.io.loader().now());
+                self.io.wait(rest.min(timeout));
+                rest <= timeout
+            }
+            _ => self.io.wait(timeout),
+        }
     }
 
-    /// Blocks until the map is there, or for `timeout`.
+    /// Blocks until the map is there or has failed, or for `timeout`.
     pub fn wait(mut self, timeout: Duration) -> Result<Map, Error> {
         let deadline = self.io.loader().now().saturating_add(timeout);
         while !matches!(self.step, Step::Ended) {
@@ -151,7 +179,7 @@ impl MapTicket {
                     format_args!("the map did not load within {timeout:?}"),
                 ));
             }
-            self.io.wait(left);
+            self.wait_for_step(left);
         }
         Err(Error::new(ErrorKind::Stale, "the map has been taken from this ticket already"))
     }
@@ -162,14 +190,15 @@ impl MapTicket {
     ) -> Result<Option<Map>, Error> {
         let limits = self.limits.clone();
         self.step = match std::mem::replace(&mut self.step, Step::Ended) {
-            Step::Catalog(name) => {
+            Step::Catalog => {
+                let name = self.name.clone();
                 let catalog: Catalog =
-                    result.and_then(made).map_err(|error| match error.kind() {
-                        ErrorKind::NotFound => Error::new(
+                    result.and_then(made).map_err(|error| match error.is_unlisted() {
+                        true => Error::new(
                             ErrorKind::NotFound,
                             "there is no map in it; `farfield cook` makes an archive that has one",
                         ),
-                        _ => error,
+                        false => error,
                     })?;
                 let maps = catalog.maps();
                 let found = name
@@ -214,7 +243,9 @@ impl MapTicket {
                 });
                 Step::Assembly
             }
-            Step::Assembly | Step::Ended => return result.and_then(made).map(Some),
+            Step::Assembly | Step::Resting(_) | Step::Ended => {
+                return result.and_then(made).map(Some);
+            }
         };
         Ok(None)
     }

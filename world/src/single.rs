@@ -1,13 +1,14 @@
 //! The shorthand for a runtime with one world.
 
 use std::ops::{Deref, DerefMut};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use farfield_streaming::LevelId;
 
 use crate::error::Error;
 use crate::handle::WorldId;
+use crate::map::MapTicket;
 use crate::runtime::{Frame, Runtime, RuntimeBuilder, Stats};
 use crate::why::Why;
 use crate::world::{Area, WorldState};
@@ -23,6 +24,9 @@ pub struct World {
 impl World {
     /// Runs an archive's first map, with the defaults. It blocks until the map is read, but loads
     /// no level. An error names the file.
+    ///
+    /// With the feature `remote`, `path` may be an `https://`, `http://` or `s3://` address.
+    /// [`RuntimeBuilder::begin_open`] does not block.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::builder().open(path)
     }
@@ -71,6 +75,37 @@ impl World {
     /// from it, any later use of `self` as a world panics.
     pub fn runtime_mut(&mut self) -> &mut Runtime {
         &mut self.runtime
+    }
+}
+
+/// A [`World`] whose map is on its way, from [`RuntimeBuilder::begin_open`]. Dropping it cancels.
+#[derive(Debug)]
+pub struct Opening {
+    ticket: MapTicket,
+    /// `None` once the world has been taken.
+    runtime: Option<Runtime>,
+    /// With no secrets.
+    name: PathBuf,
+}
+
+impl Opening {
+    pub(crate) fn new(runtime: Runtime, map: Option<&str>, path: &Path) -> Self {
+        let name = farfield_loader::display_name(path).into();
+        Self { ticket: runtime.load_map(map), runtime: Some(runtime), name }
+    }
+
+    /// The world or the error, once, as soon as there is one. It never blocks.
+    ///
+    /// An error that [may pass](Error::is_passing) is not the end: show it and go on polling, and
+    /// the world comes when the network returns.
+    pub fn poll(&mut self) -> Option<Result<World, Error>> {
+        match self.ticket.poll()? {
+            Ok(map) => self
+                .runtime
+                .take()
+                .map(|mut runtime| Ok(World { id: runtime.add_world(map), runtime })),
+            Err(error) => Some(Err(error.in_file(&self.name))),
+        }
     }
 }
 

@@ -102,6 +102,11 @@ pub struct Options {
 
 pub fn run(args: &Args, mut console: Console) -> Result {
     args.options.check()?;
+    if args.options.disk().is_some() && args.input.files().any(farfield_loader::is_address) {
+        return Err(Failure::usage(
+            "--disk and --simulate rehearse a disk, so they take no address",
+        ));
+    }
     let [report, trace, events] = [&args.report, &args.trace, &args.events].map(Option::as_deref);
     let outputs = Outputs::create(&mut console, &args.input, report, trace, events)?;
     let summary = fly(&args.input, &args.options, TOUR_SECONDS, outputs)?;
@@ -121,7 +126,7 @@ pub fn fly(
     let seconds = if options.simulate { SIMULATED_TOUR_SECONDS } else { tour_seconds };
     let route = options.route();
     let route = route.unwrap_or_else(|| Route::tour(&opened.map, options.speed(), seconds));
-    let mut pacer = Pacer::new(input.sources()?, options.disk(), options.simulate)?;
+    let mut pacer = Pacer::new(input, options.disk(), options.simulate)?;
     let builder = World::builder().loader(pacer.loader().clone()).memory_cap(options.memory);
     let mut world = builder.limits(crate::limits::world()).map(opened.map.name()).open_mounted()?;
     opened.layers.iter().try_for_each(|(name, state)| world.set_layer(name, *state))?;

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use farfield_loader::{Loader, Source};
+use farfield_loader::{FileSource, Loader};
 
 use super::disk::{Disk, Drive};
 use crate::failure::Result;
+use crate::input::Input;
 
 const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
 /// In a wait, the pause after a frame that found nothing to do.
@@ -25,7 +26,7 @@ pub struct Pacer {
 
 impl Pacer {
     /// Makes the loader whose clock it keeps. In virtual time that has no threads.
-    pub fn new(sources: Vec<impl Source>, disk: Option<Disk>, simulate: bool) -> Result<Self> {
+    pub fn new(input: &Input, disk: Option<Disk>, simulate: bool) -> Result<Self> {
         let (builder, drive) = match disk {
             Some(disk) if simulate => {
                 let drive = Drive::in_virtual_time(disk);
@@ -34,11 +35,13 @@ impl Pacer {
             _ => (Loader::builder(), disk.map(Drive::in_real_time).transpose()?),
         };
         let loader = builder.limits(crate::limits::archive()).build()?;
-        for (number, source) in sources.into_iter().enumerate() {
-            match &drive {
-                Some(drive) => loader.mount_source(drive.carry(number, source))?,
-                None => loader.mount_source(source)?,
-            };
+        match &drive {
+            Some(drive) => {
+                for (number, file) in input.files().enumerate() {
+                    loader.mount_source(drive.carry(number, FileSource::open(file)?))?;
+                }
+            }
+            None => input.mount(&loader)?,
         }
         let is_virtual = simulate && drive.is_some();
         Ok(Self { loader, drive, is_virtual, start: Duration::ZERO, due: Duration::ZERO })

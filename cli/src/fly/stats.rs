@@ -100,7 +100,7 @@ impl Tally {
             milliseconds(time.min(self.longest_frame))
         };
         FlightSummary {
-            pack: pack.into(),
+            pack: farfield_loader::display_name(pack).into(),
             map: world.map_name().into(),
             simulated: options.simulate,
             disk: options.disk(),

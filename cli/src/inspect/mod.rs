@@ -18,12 +18,14 @@ use crate::output::{Console, Lines, refuse_same_file};
 use crate::patches::Patches;
 use crate::progress::Bar;
 use crate::records::ActorRecord;
+use crate::remote::Remote;
 use crate::summary::{ArchiveSummary, row};
 use crate::units::{counted, size, some_of};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An archive from `cook`, from `pack` or from the library
+    /// An archive from `cook`, from `pack` or from the library: a file, or an https://, http://
+    /// or s3:// address
     pack: PathBuf,
 
     #[command(flatten)]
@@ -48,6 +50,9 @@ pub struct Args {
     /// Write the packages that --package names, or else all, as files in this folder
     #[arg(long, value_name = "DIR")]
     extract: Option<PathBuf>,
+
+    #[command(flatten)]
+    remote: Remote,
 }
 
 #[derive(Serialize)]
@@ -91,8 +96,8 @@ pub fn run(args: &Args, mut console: Console) -> Result {
     let records = args.actors.as_ref().map(|path| console.lines("--actors", path, &args.pack));
     let records = records.transpose()?;
     let archive = match args.patches.files.is_empty() {
-        true => limits::open(&args.pack)?,
-        false => args.patches.open(&args.pack)?,
+        true => args.remote.open(&args.pack)?,
+        false => args.patches.open(&args.pack, &args.remote)?,
     };
     if args.verify {
         let bar = Bar::bytes("verifying");

@@ -11,6 +11,7 @@ use crate::{Error, ErrorKind, Limits};
 pub(crate) const HEADER_BYTES: usize = 512;
 const MAGIC: [u8; 8] = *b"\x89FFPAK\r\n";
 const VERSION: u32 = 1;
+const OPENING_AT: usize = 56;
 const SECTIONS_AT: usize = 64;
 const SECTION_BYTES: usize = 32;
 const LINK_AT: usize = 480;
@@ -27,10 +28,18 @@ pub(crate) struct Header {
     pub content_id: u128,
     pub data: Range<u64>,
     pub index: Range<u64>,
+    pub opening: Opening,
     /// For a patch, what it is mounted over.
     pub link: Option<Link>,
     /// Optional sections that this version does not know, with their checksums.
     pub unknown: Vec<(Range<u64>, u64)>,
+}
+
+/// How much of the ends of the payloads and of the index stream a reader wants first. It is a hint.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Opening {
+    pub data_bytes: u32,
+    pub index_bytes: u32,
 }
 
 impl Header {
@@ -42,7 +51,8 @@ impl Header {
             [self.file_bytes, self.packages, self.slots].into_iter().flat_map(u64::to_le_bytes),
         );
         out.extend(self.content_id.to_le_bytes());
-        out.resize(SECTIONS_AT, 0);
+        out.extend(self.opening.data_bytes.to_le_bytes());
+        out.extend(self.opening.index_bytes.to_le_bytes());
         for (tag, range) in [(DATA, &self.data), (INDEX, &self.index)] {
             out.extend(tag);
             out.extend(REQUIRED.to_le_bytes());
@@ -93,6 +103,10 @@ impl Header {
             content_id: u128::from_le_bytes(field(bytes, 40)),
             data: 0..0,
             index: 0..0,
+            opening: Opening {
+                data_bytes: u32_at(bytes, OPENING_AT),
+                index_bytes: u32_at(bytes, OPENING_AT + 4),
+            },
             link: (link != Link::default()).then_some(link),
             unknown: Vec::new(),
         };
@@ -164,6 +178,19 @@ impl Header {
     /// The length of the index without its seals.
     pub fn stream_bytes(&self) -> u64 {
         self.index.end - self.index.start - self.page_count() * (PAGE_BYTES - BODY_BYTES) as u64
+    }
+
+    /// Where the pages that hold these positions of the index stream lie in the file.
+    #[cfg(feature = "remote")]
+    pub fn pages_holding(&self, positions: Range<u64>) -> Range<u64> {
+        let body = BODY_BYTES as u64;
+        self.page_range(&(positions.start / body..positions.end.div_ceil(body)))
+    }
+
+    /// The number of the index page at this offset in the file.
+    #[cfg(feature = "remote")]
+    pub fn page_at(&self, offset: u64) -> u64 {
+        (offset - self.index.start) / PAGE_BYTES as u64
     }
 
     /// Where some index pages lie in the file.

@@ -54,8 +54,12 @@ impl ArchiveWriter {
             return Err(Error::new(ErrorKind::Unsupported, why).in_file(patch.name()));
         }
         let (mut added, mut changed, mut removed) = (0, 0, 0);
+        let opening = new.header.data.end.saturating_sub(new.header.opening.data_bytes.into());
         for entry in new.entries() {
             let entry = entry?;
+            if new.header.opening.index_bytes > 0 && entry.0.payload.offset >= opening {
+                self.begin_opening();
+            }
             let earlier = old.own_entry(entry.name())?;
             if earlier.as_ref().is_some_and(|earlier| same(earlier, &entry)) {
                 continue;

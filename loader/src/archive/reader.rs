@@ -9,6 +9,8 @@ use super::index::{Index, Miss};
 use super::pages::{PageCache, PageSet, unseal};
 use super::{Encoded, patch};
 use crate::codec::hash128;
+#[cfg(feature = "remote")]
+use crate::remote::{Blocking, RemoteOptions};
 use crate::{Bytes, Entry, Error, ErrorKind, Limits, platform};
 
 /// An archive read with blocking calls and no loader, for tools. Threads may share it.
@@ -28,6 +30,8 @@ pub struct Archive {
 enum Storage {
     File(File),
     Memory(Vec<u8>),
+    #[cfg(feature = "remote")]
+    Remote(Blocking),
 }
 
 /// Opens an archive file and checks its header and size.
@@ -51,16 +55,42 @@ pub(crate) fn open_file(path: &Path, limits: &Limits) -> Result<(File, Header), 
 }
 
 impl Archive {
-    /// Opens a file. One that is not an archive, or is cut short, fails here.
+    /// Opens a file or an [address](crate::is_address). One that is not an archive, or is cut short,
+    /// fails here.
     pub fn open(path: impl AsRef<Path>) -> Result<Archive, Error> {
         Archive::open_with_limits(path, Limits::default())
     }
 
     /// Opens a file under other limits than the defaults.
     pub fn open_with_limits(path: impl AsRef<Path>, limits: Limits) -> Result<Archive, Error> {
+        if crate::is_address(&path) {
+            #[cfg(not(feature = "remote"))]
+            return Err(crate::address::needs_feature(path.as_ref()));
+            #[cfg(feature = "remote")]
+            return Archive::open_remote(
+                &path.as_ref().to_string_lossy(),
+                &Default::default(),
+                limits,
+            );
+        }
         let (file, header) = open_file(path.as_ref(), &limits)?;
         let name = path.as_ref().display().to_string();
         Ok(Archive::new(name, header, limits, Storage::File(file)))
+    }
+
+    /// Opens an address with options of your own. Each call blocks for its requests, and fetches
+    /// further ahead the longer reading goes on in order.
+    #[cfg(feature = "remote")]
+    pub fn open_remote(
+        address: &str,
+        options: &RemoteOptions,
+        limits: Limits,
+    ) -> Result<Archive, Error> {
+        let remote = Blocking::new(address, options)?;
+        let name = remote.name().to_owned();
+        let header = remote.header().and_then(|bytes| Header::parse(&bytes, None, &limits));
+        let header = header.map_err(|error| error.in_file(&name))?;
+        Ok(Archive::new(name, header, limits, Storage::Remote(remote)))
     }
 
     /// Opens an archive in memory. Errors call it `name`.
@@ -183,7 +213,7 @@ impl Archive {
                 payload.unpack(block, &stored, &mut out[payload.decoded_range(block)])
             })
         });
-        bytes.map_err(|error| error.in_package(name).in_file(&layer.name))
+        bytes.map_err(|error| layer.blame(error).in_package(name))
     }
 
     /// Reads and checks the stored bytes of one of its own entries.
@@ -191,7 +221,7 @@ impl Archive {
         let (payload, mut stored) = (&entry.0.payload, Vec::new());
         self.read_range(payload.offset..payload.offset + payload.stored, &mut stored)
             .and_then(|()| Encoded::checked(payload.clone(), stored))
-            .map_err(|error| error.in_package(entry.name()).in_file(&self.name))
+            .map_err(|error| self.blame(error).in_package(entry.name()))
     }
 
     /// As [`locate`](Self::locate), for a package that must be there.
@@ -235,7 +265,7 @@ impl Archive {
                 Err(Miss::Pages(pages)) => self.read_pages(pages, &mut fresh),
                 Err(Miss::Failed(error)) => Err(error),
             };
-            read.map_err(|error| error.in_file(&self.name))?;
+            read.map_err(|error| self.blame(error))?;
         };
         cache.add(&fresh);
         Ok(found)
@@ -247,12 +277,23 @@ impl Archive {
         unseal(&self.header, pages.start, &bytes, out)
     }
 
+    /// Names this file in an error of reading it.
+    pub(super) fn blame(&self, error: Error) -> Error {
+        #[cfg(feature = "remote")]
+        if let Storage::Remote(remote) = &self.storage {
+            return remote.explain(&self.header, error).in_file(&self.name);
+        }
+        error.in_file(&self.name)
+    }
+
     /// Replaces `out` by a range that lies inside the archive.
     pub(super) fn read_range(&self, range: Range<u64>, out: &mut Vec<u8>) -> Result<(), Error> {
         out.resize((range.end - range.start) as usize, 0);
         match &self.storage {
             Storage::File(file) => platform::read_exact_at(file, out, range.start)
                 .map_err(|cause| Error::io("read it", cause)),
+            #[cfg(feature = "remote")]
+            Storage::Remote(remote) => remote.read(&self.header, range).map(|bytes| *out = bytes),
             Storage::Memory(bytes) => {
                 out.copy_from_slice(&bytes[range.start as usize..range.end as usize]);
                 Ok(())

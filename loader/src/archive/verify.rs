@@ -42,7 +42,7 @@ impl Archive {
             .index()
             .and_then(|()| verifier.packages())
             .and_then(|()| verifier.unknown_sections());
-        result.map_err(|error| error.in_file(&self.name))
+        result.map_err(|error| self.blame(error))
     }
 }
 

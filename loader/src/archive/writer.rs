@@ -5,7 +5,7 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::encoded::{Blocks, Encoded};
-use super::header::{HEADER_BYTES, Header};
+use super::header::{HEADER_BYTES, Header, Opening};
 use super::index::{POSITION_BITS, home};
 use super::output::{Output, Sink};
 use super::pages::{BODY_BYTES, seal};
@@ -33,6 +33,8 @@ pub struct ArchiveWriter {
     by_name: FxHashMap<Name, usize>,
     by_hash: FxHashMap<[u8; 16], usize>,
     external: FxHashSet<Name>,
+    /// The first record of the opening, and where its payload starts.
+    opening: Option<(usize, u64)>,
     pub(super) link: Option<Link>,
 }
 
@@ -77,6 +79,7 @@ impl ArchiveWriter {
             by_name: FxHashMap::default(),
             by_hash: FxHashMap::default(),
             external: FxHashSet::default(),
+            opening: None,
             link: None,
         };
         // A failure is kept, and the next call returns it.
@@ -108,6 +111,13 @@ impl ArchiveWriter {
     /// Lets packages depend on `name` although another mount supplies it, as in a patch or a mod.
     pub fn allow_external(&mut self, name: &str) {
         self.external.insert(name.into());
+    }
+
+    /// Says that the packages added from now on are those that a reader wants first, as a world
+    /// wants its map. Over a network they are then fetched at once, with their entries, and not a
+    /// round trip at a time. Only the first call counts.
+    pub fn begin_opening(&mut self) {
+        self.opening.get_or_insert((self.records.len(), self.len));
     }
 
     /// Adds a package. Its dependencies may be added later; a repeated one counts once.
@@ -296,6 +306,12 @@ impl ArchiveWriter {
             self.write(&seal(body, page, content_id).to_le_bytes())?;
         }
         let index = data.end..self.len;
+        let opening = self.opening.map_or_else(Opening::default, |(first, offset)| {
+            let index_bytes = self.records[first..].iter().map(record::encoded_bytes).sum();
+            let [data_bytes, index_bytes] = [data.end - offset, index_bytes]
+                .map(|bytes: u64| u32::try_from(bytes).unwrap_or(u32::MAX));
+            Opening { data_bytes, index_bytes }
+        });
         let header = Header {
             file_bytes: self.len,
             packages,
@@ -303,6 +319,7 @@ impl ArchiveWriter {
             content_id,
             data,
             index,
+            opening,
             link: self.link,
             unknown: Vec::new(),
         };

@@ -159,7 +159,13 @@ impl Lookups {
                 }
                 Err(Stop::Need(need)) => {
                     query.walk = Some(Walk::new(mounts, name));
-                    return Ok(Answer::Needs(vec![need]));
+                    // Headers are read together, and not a round trip each.
+                    let unread = mounts.iter().filter(|mount| mount.lacks_header());
+                    let headers = unread.filter(|_| need.1 == IndexPart::Header);
+                    let mut needs: Vec<_> =
+                        headers.map(|mount| (mount.clone(), IndexPart::Header)).collect();
+                    needs.push(need);
+                    return Ok(Answer::Needs(join(needs)));
                 }
                 Err(Stop::Failed(error)) => return Err(error.in_package(name)),
             },
@@ -213,7 +219,10 @@ impl Lookups {
         hint: Option<(MountId, u64)>,
         pages: &FxHashMap<MountId, PageSet>,
     ) -> Result<Member, Stop> {
-        for mount in mounts.iter().rev() {
+        for (depth, mount) in mounts.iter().enumerate().rev() {
+            if let Some(unread) = mount.check_base(&mounts[..depth]).map_err(Stop::Failed)? {
+                return Err(Stop::Need((unread.clone(), IndexPart::Header)));
+            }
             let position = hint.filter(|hint| hint.0 == mount.id).map(|hint| hint.1);
             let failed = |error: Error| Stop::Failed(error.in_file(&mount.name));
             match self.find_in(mount, name, position, pages.get(&mount.id)) {

@@ -172,6 +172,9 @@ impl Scheduler {
                 awaits_read(&self.blobs, id, priority)
             });
         }
+        if self.blobs[id].is_being_read() {
+            self.rerank_reads(id);
+        }
     }
 
     pub(super) fn unwant(&mut self, id: BlobId, ask: AskId, priority: Priority) {

@@ -44,6 +44,9 @@ impl Scheduler {
     }
 
     fn queue_fetch(&mut self, key: FetchKey, priority: Priority) {
+        if let Some(read) = self.fetches[&key].read {
+            return self.rerank_read(read);
+        }
         let lanes = &mut self.reads.channel(key.0).index;
         lanes.push_again(priority, 0, key, |key, priority| {
             awaits_fetch(&self.fetches, key, priority)
@@ -91,7 +94,11 @@ impl Scheduler {
             match result {
                 Ok(pages) => query.supply(key.0, pages),
                 Err(error) => {
-                    let error = error.clone().in_package(query.request.name());
+                    // An archive that cannot be opened is no package's fault.
+                    let error = match key.1 {
+                        IndexPart::Header => error.clone(),
+                        _ => error.clone().in_package(query.request.name()),
+                    };
                     self.end_ask(id, Err(error));
                     continue;
                 }

@@ -71,13 +71,18 @@ pub(crate) struct Scheduler {
 pub(crate) struct Effects {
     pub deliveries: Vec<Delivery>,
     pub cancels: Vec<(Arc<Mount>, ReadId)>,
+    /// Reads that a source has, with their new priorities.
+    pub reranks: Vec<(Arc<Mount>, ReadId, Priority)>,
     /// Whatever may free much memory or run the user's code when dropped.
     pub trash: Vec<Box<dyn Any + Send>>,
 }
 
 impl Effects {
     pub fn is_empty(&self) -> bool {
-        self.deliveries.is_empty() && self.cancels.is_empty() && self.trash.is_empty()
+        self.deliveries.is_empty()
+            && self.cancels.is_empty()
+            && self.reranks.is_empty()
+            && self.trash.is_empty()
     }
 
     fn discard(&mut self, value: impl Any + Send) {

@@ -213,13 +213,33 @@ impl Scheduler {
     }
 
     fn priority_of(&self, io: &Io) -> Priority {
-        let current = match &self.reads.flights[&io.id].cargo {
+        self.current_priority(io.id).unwrap_or(io.priority)
+    }
+
+    fn current_priority(&self, id: ReadId) -> Option<Priority> {
+        match &self.reads.flights[&id].cargo {
             Cargo::Index(key) => self.fetches.get(key).map(|fetch| fetch.priority),
             Cargo::Payloads { wanted, .. } => {
                 wanted.iter().filter_map(|&id| Some(self.blobs.get(id)?.priority)).max()
             }
-        };
-        current.unwrap_or(io.priority)
+        }
+    }
+
+    /// Tells a source that the priority of a read has changed.
+    pub(super) fn rerank_read(&mut self, id: ReadId) {
+        let priority = self.current_priority(id);
+        let mount = &self.reads.channel(self.reads.flights[&id].mount).mount;
+        if let Some(priority) = priority.filter(|_| !mount.is_local()) {
+            self.effects.reranks.push((mount.clone(), id, priority));
+        }
+    }
+
+    /// The same for every read of a blob.
+    pub(super) fn rerank_reads(&mut self, blob: BlobId) {
+        let carries = |flight: &Flight| matches!(&flight.cargo, Cargo::Payloads { wanted, .. } if wanted.contains(&blob));
+        let flights = self.reads.flights.iter().filter(|(_, flight)| carries(flight));
+        let ids: smallvec::SmallVec<[ReadId; 4]> = flights.map(|(&id, _)| id).collect();
+        ids.into_iter().for_each(|id| self.rerank_read(id));
     }
 
     pub(super) fn start_retry(&mut self, index: usize) -> Box<Io> {

@@ -41,6 +41,12 @@ pub trait Source: Send + Sync + 'static {
         let _ = read;
     }
 
+    /// Says that a read has become more or less urgent. It matters to a source with a queue of its
+    /// own. The read may have ended already.
+    fn set_priority(&self, read: ReadId, priority: Priority) {
+        let _ = (read, priority);
+    }
+
     /// The archive's size if that is known with no I/O, so that a cut one is refused at once.
     fn size(&self) -> Option<u64> {
         None
@@ -89,7 +95,7 @@ impl Read {
         Read { io: Some(io), inbox }
     }
 
-    fn io(&self) -> &Io {
+    pub(crate) fn io(&self) -> &Io {
         self.io.as_ref().expect("it ends only when consumed")
     }
 
@@ -137,7 +143,7 @@ impl Read {
         self.end(Err(Error::caused(ErrorKind::Io, "cannot read it", cause.into()).passing(true)));
     }
 
-    fn end(&mut self, result: Result<usize, Error>) {
+    pub(crate) fn end(&mut self, result: Result<usize, Error>) {
         if let Some(mut io) = self.io.take() {
             io.record(result);
             self.inbox.post(Command::Arrived(io));

@@ -1,7 +1,7 @@
 use std::fmt;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use farfield_loader::{ArchiveWriter, Codec, Encoded, Written};
+use farfield_loader::{ArchiveWriter, Codec, Encoded, Kind, Written};
 use farfield_streaming::{Aabb, LevelId};
 
 use super::asset_graph::AssetGraph;
@@ -32,6 +32,8 @@ pub struct WorldWriter {
     limits: WorldLimits,
     progress: Box<dyn FnMut(u64, u64) + Send>,
     executor: Box<Executor>,
+    /// What opening the default map reads. It is written last, with the list of maps.
+    opening: Vec<(String, Kind, Encoded)>,
     /// The error that left a map half written.
     broken: Option<BuildError>,
 }
@@ -46,6 +48,7 @@ impl WorldWriter {
             limits: WorldLimits::default(),
             progress: Box::new(|_, _| {}),
             executor: Box::new(|count, task| (0..count).for_each(task)),
+            opening: Vec::new(),
             broken: None,
         }
     }
@@ -136,6 +139,10 @@ impl WorldWriter {
             return Err(error);
         }
         if !self.catalog.is_empty() {
+            self.archive.begin_opening();
+            for (package, kind, encoded) in &self.opening {
+                self.archive.add_encoded(package, *kind, encoded, NO_DEPENDENCIES)?;
+            }
             let list = self.catalog.encode()?;
             self.archive.add(format::MAPS_PACKAGE, MAP_LIST_KIND, &list, NO_DEPENDENCIES)?;
         }
@@ -180,15 +187,24 @@ impl WorldWriter {
                     BuildError::invalid(format_args!("its mobile actors make one level: {error}"))
                 })?;
             let package = format::mobiles_package(&parts.name);
-            self.archive.add(&package, LEVEL_KIND, data.bytes(), NO_DEPENDENCIES)?;
+            self.write_head(package, LEVEL_KIND, data.bytes())?;
         }
         let package = format::map_package(&parts.name);
-        self.archive.add(&package, MAP_KIND, &parts.encode()?, NO_DEPENDENCIES)?;
+        self.write_head(package, MAP_KIND, &parts.encode()?)?;
         Ok(MapSummary {
             levels: total,
             actors: directory.len() as u64,
             bounds: parts.levels.iter().filter_map(|row| row.bounds).reduce(|a, b| a.union(b)),
         })
+    }
+
+    /// Writes a package that is read when its map is opened.
+    fn write_head(&mut self, package: String, kind: Kind, bytes: &[u8]) -> Result<(), BuildError> {
+        if self.catalog.maps().is_empty() {
+            self.opening.push((package, kind, Encoded::new(bytes, self.archive.codec())?));
+            return Ok(());
+        }
+        Ok(self.archive.add(&package, kind, bytes, NO_DEPENDENCIES)?)
     }
 
     fn prepare_some(&self, levels: &mut impl Iterator<Item = LevelDef>) -> Vec<Prepared> {

@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::format::{LEVEL_KIND, LevelData, WorldLimits};
 use crate::io::{Io, boxed};
 use crate::residency::{Policy, Residency};
-use crate::single::World;
+use crate::single::{Opening, World};
 
 /// Sets up a [`Runtime`], or a [`World`] by [`open`](Self::open).
 #[must_use]
@@ -24,6 +24,8 @@ pub struct RuntimeBuilder {
     upload_bytes_per_frame: u64,
     map: Option<String>,
     patches: Vec<PathBuf>,
+    #[cfg(feature = "remote")]
+    remote: Option<farfield_loader::RemoteOptions>,
 }
 
 impl Default for RuntimeBuilder {
@@ -43,6 +45,8 @@ impl Default for RuntimeBuilder {
             upload_bytes_per_frame: 64 << 20,
             map: None,
             patches: Vec::new(),
+            #[cfg(feature = "remote")]
+            remote: None,
         }
     }
 }
@@ -139,9 +143,19 @@ impl RuntimeBuilder {
         self
     }
 
+    /// How addresses are reached: by [`open`](Self::open), for [patches](Self::patch), and by later
+    /// mounts on the runtime's [loader](Runtime::loader).
+    #[cfg(feature = "remote")]
+    pub fn remote(mut self, options: farfield_loader::RemoteOptions) -> Self {
+        self.remote = Some(options);
+        self
+    }
+
     /// A runtime with no world yet. Fails if a default loader's threads cannot be started.
     pub fn build(self) -> Result<Runtime, Error> {
         let loader = self.loader.map_or_else(|| Loader::builder().build(), Ok)?;
+        #[cfg(feature = "remote")]
+        self.remote.iter().for_each(|options| loader.set_remote(options.clone()));
         let limits = self.limits.clone();
         let parse = move |package: &Package| {
             Ok(Arc::new(LevelData::parse(package.bytes().clone(), &limits)?))
@@ -168,12 +182,23 @@ impl RuntimeBuilder {
 
     /// Mounts an archive and runs its map. It blocks until the map is read, but loads no level.
     pub fn open(self, path: impl AsRef<Path>) -> Result<World, Error> {
-        let path = path.as_ref();
-        let (name, patches) = (self.map.clone(), self.patches.clone());
+        let (path, name) = (path.as_ref(), self.map.clone());
+        World::run(self.mount(path)?, name.as_deref()).map_err(|error| error.in_file(path))
+    }
+
+    /// Like [`open`](Self::open), but the map is read on the workers while your frames go on. For an
+    /// address it does no I/O at all; of a file it reads the header.
+    pub fn begin_open(self, path: impl AsRef<Path>) -> Result<Opening, Error> {
+        let (path, name) = (path.as_ref(), self.map.clone());
+        Ok(Opening::new(self.mount(path)?, name.as_deref(), path))
+    }
+
+    fn mount(self, path: &Path) -> Result<Runtime, Error> {
+        let patches = self.patches.clone();
         let runtime = self.build()?;
         runtime.loader().mount(path)?;
         patches.iter().try_for_each(|patch| runtime.loader().mount(patch).map(drop))?;
-        World::run(runtime, name.as_deref()).map_err(|error| error.in_file(path))
+        Ok(runtime)
     }
 
     /// Like [`open`](Self::open), for what the [loader](Self::loader) has mounted already.

@@ -1,0 +1,218 @@
+//! Fetches one range through `object_store`.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use futures_util::StreamExt;
+use http::HeaderMap;
+use object_store::client::{HttpClient, HttpConnector};
+use object_store::http::HttpBuilder;
+use object_store::path::Path;
+use object_store::{ClientOptions, GetOptions, GetResult, ObjectStore, RetryConfig};
+use tokio::time::timeout;
+use url::Url;
+
+use super::connections::Connections;
+use super::credentials::parse_header;
+use super::exchange::{Exchange, Outcome, unsendable};
+use super::fault::{Fault, Outlook};
+use super::location::Location;
+use super::options::OnDenied;
+use super::{Credentials, RemoteOptions, lock};
+use crate::{Error, ErrorKind};
+
+/// The least time between two calls of the user's `on_denied`.
+const REFRESH_PAUSE: Duration = Duration::from_secs(1);
+
+/// A range to fetch.
+#[derive(Clone, Debug)]
+pub(super) struct Fetch {
+    pub range: Range<u64>,
+    /// Caches on the way are asked not to answer.
+    pub fresh: bool,
+    /// How many more connections to make meanwhile, for the requests that will follow.
+    pub dials: usize,
+}
+
+pub(super) struct Client {
+    pub location: Location,
+    headers: HeaderMap,
+    credentials: Credentials,
+    on_denied: Option<OnDenied>,
+    /// When `on_denied` was last called. It is held during the call.
+    refreshed: tokio::sync::Mutex<Option<Instant>>,
+    stall_timeout: Duration,
+    connections: Arc<Connections>,
+    learned: Mutex<Learned>,
+}
+
+/// What the last answer told.
+#[derive(Clone, Default)]
+struct Learned {
+    /// Where the address redirects to. It is used until it fails, which saves a round trip, and
+    /// keeps to one version when a name such as `latest` moves on.
+    shortcut: Option<Url>,
+    /// One connection carries all requests.
+    multiplexed: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Connector(pub HttpClient);
+
+impl HttpConnector for Connector {
+    fn connect(&self, _: &ClientOptions) -> object_store::Result<HttpClient> {
+        Ok(self.0.clone())
+    }
+}
+
+/// Retrying is the dispatcher's job.
+pub(super) fn no_retries() -> RetryConfig {
+    RetryConfig { max_retries: 0, ..RetryConfig::default() }
+}
+
+impl Client {
+    /// Checks the address and the options, with no I/O.
+    pub fn new(address: &str, options: &RemoteOptions) -> Result<Client, Error> {
+        let headers = options.headers.iter().map(|(name, value)| parse_header(name, value));
+        Ok(Client {
+            location: Location::parse(address, options)?,
+            headers: headers.collect::<Result<_, _>>()?,
+            credentials: options.credentials.clone(),
+            on_denied: options.on_denied.clone(),
+            refreshed: Default::default(),
+            stall_timeout: options.stall_timeout,
+            connections: Arc::new(Connections::new(options)?),
+            learned: Mutex::default(),
+        })
+    }
+
+    /// Hands over each piece of the range as it comes, with the size of the file. It is no fault if
+    /// the file ends first.
+    pub async fn get(&self, fetch: &Fetch, mut take: impl FnMut(Bytes, u64)) -> Result<(), Fault> {
+        let Some(result) = self.ask(fetch).await? else { return Ok(()) };
+        let (size, len) = (result.meta.size, result.range.end - result.range.start);
+        let (mut pieces, mut done) = (result.into_stream(), 0);
+        while done < len {
+            let what = match timeout(self.stall_timeout, pieces.next()).await {
+                Ok(Some(Ok(mut piece))) => {
+                    piece.truncate((len - done) as usize);
+                    done += piece.len() as u64;
+                    take(piece, size);
+                    continue;
+                }
+                Ok(_) => "cut the body short".to_owned(),
+                Err(_) => format!("stalled for {:?}", self.stall_timeout),
+            };
+            let message = format_args!("the server {what}, after {done} of {len} bytes");
+            return Err(Fault::passing(ErrorKind::Network, message));
+        }
+        // Only a body that is read to its end leaves its connection fit for the next request.
+        _ = timeout(self.stall_timeout, pieces.next()).await;
+        Ok(())
+    }
+
+    /// Asks again at once, once for each of these: a redirect that has run out, a bucket in another
+    /// region, and credentials that have been refreshed.
+    async fn ask(&self, fetch: &Fetch) -> Result<Option<GetResult>, Fault> {
+        let (mut may_move, mut may_refresh) = (true, true);
+        let mut learned = lock(&self.learned).clone();
+        loop {
+            let generation = self.credentials.generation();
+            let bucket = match &self.location {
+                Location::S3(bucket) => Some((bucket, bucket.region())),
+                Location::Web(_) => None,
+            };
+            let fault = match timeout(self.stall_timeout, self.ask_once(fetch, &learned)).await {
+                Ok(Ok(result)) => return Ok(result),
+                Ok(Err(fault)) => fault,
+                Err(_) => {
+                    let message =
+                        format!("the server stalled: no answer in {:?}", self.stall_timeout);
+                    Fault::passing(ErrorKind::Network, message)
+                }
+            };
+            if learned.shortcut.take().is_some() {
+                lock(&self.learned).shortcut = None;
+                if fault.outlook != Outlook::Passing {
+                    continue;
+                }
+            }
+            if let Some(((bucket, asked), region)) = bucket.zip(fault.region.as_deref())
+                && asked != region
+                && std::mem::take(&mut may_move)
+            {
+                bucket.move_to(region);
+                continue;
+            }
+            let denied = fault.kind == ErrorKind::Denied && std::mem::take(&mut may_refresh);
+            if !(denied && self.refresh(generation).await) {
+                return Err(fault);
+            }
+        }
+    }
+
+    /// Returns whether the credentials are now newer than those that were denied.
+    async fn refresh(&self, denied: u64) -> bool {
+        let mut last = self.refreshed.lock().await;
+        if let Some(refresh) = self.on_denied.clone()
+            && self.credentials.generation() == denied
+            && last.is_none_or(|last| last.elapsed() >= REFRESH_PAUSE)
+        {
+            *last = Some(Instant::now());
+            let credentials = self.credentials.clone();
+            let call = tokio::task::spawn_blocking(move || refresh(&credentials));
+            _ = timeout(self.stall_timeout, call).await;
+            *last = Some(Instant::now());
+        }
+        self.credentials.generation() != denied
+    }
+
+    async fn ask_once(&self, fetch: &Fetch, learned: &Learned) -> Result<Option<GetResult>, Fault> {
+        let mut secrets = self.headers.clone();
+        secrets.extend(self.credentials.headers());
+        let address = match &self.location {
+            Location::Web(url) => Some(self.credentials.latest(url)),
+            Location::S3(_) => None,
+        };
+        let outcome = Arc::new(Mutex::new(None));
+        let connector = Connector(HttpClient::new(Exchange {
+            connections: self.connections.clone(),
+            address: address.clone(),
+            shortcut: learned.shortcut.clone(),
+            secrets: secrets.clone(),
+            range: fetch.range.clone(),
+            fresh: fetch.fresh,
+            dials: if learned.multiplexed { 0 } else { fetch.dials },
+            outcome: outcome.clone(),
+        }));
+        let options = GetOptions { range: Some(fetch.range.clone().into()), ..Default::default() };
+        let result = match &self.location {
+            Location::Web(url) => {
+                let store = HttpBuilder::new().with_url(url.origin().ascii_serialization());
+                let store = store.with_retry(no_retries()).with_http_connector(connector).build();
+                store.map_err(|_| unsendable())?.get_opts(&Path::default(), options).await
+            }
+            Location::S3(bucket) => {
+                let keys = bucket.signer(&self.credentials, &self.connections).await?;
+                let store = bucket.store(keys.as_deref(), secrets, connector);
+                store.map_err(|_| unsendable())?.get_opts(&bucket.key, options).await
+            }
+        };
+        let outcome = lock(&outcome).take();
+        match (outcome, result) {
+            (Some(Outcome::Served { url, multiplexed }), Ok(result)) => {
+                let moved = address.is_some_and(|address| {
+                    (address.origin(), address.path(), address.query())
+                        != (url.origin(), url.path(), url.query())
+                });
+                *lock(&self.learned) = Learned { shortcut: moved.then_some(url), multiplexed };
+                Ok(Some(result))
+            }
+            (Some(Outcome::PastTheEnd), _) => Ok(None),
+            (Some(Outcome::Failed(fault)), _) => Err(fault),
+            _ => Err(unsendable()),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+use std::fmt;
+
+use super::RemoteOptions;
+use super::dispatch::Message;
+use super::link::Link;
+use super::want::{Part, Sink, Want};
+use crate::jobs::Body;
+use crate::mount::IndexPart;
+use crate::{Error, Priority, Read, ReadId, Source};
+
+/// Enough that a whole view waits here at once, where reads of any priority can be joined.
+const QUEUED_READS: usize = 2048;
+
+/// An archive at an `https://`, `http://` or `s3://` address. This is what
+/// [`Loader::mount`](crate::Loader::mount) uses for one.
+pub struct RemoteSource(Link);
+
+impl RemoteSource {
+    /// Checks the address and the options. It does no I/O: a missing archive fails the first request
+    /// that looks in it.
+    pub fn new(address: &str, options: &RemoteOptions) -> Result<RemoteSource, Error> {
+        Link::start(address, options).map(RemoteSource)
+    }
+}
+
+impl Source for RemoteSource {
+    fn name(&self) -> String {
+        self.0.name.clone()
+    }
+
+    fn address(&self) -> Option<String> {
+        Some(self.0.identity.clone())
+    }
+
+    fn submit(&self, read: Read) {
+        let io = read.io();
+        let part = match io.body {
+            Body::Index { part: IndexPart::Header, .. } => Part::Header,
+            Body::Index { .. } if io.mount.cache().pages().is_empty() => Part::Opening,
+            Body::Index { .. } => Part::Index,
+            _ => Part::Payload,
+        };
+        let want = Want::new(read.range(), part, read.priority(), Sink::Loader(read));
+        self.0.send(Message::Want(want));
+    }
+
+    fn cancel(&self, read: ReadId) {
+        self.0.send(Message::Cancel(read));
+    }
+
+    fn set_priority(&self, read: ReadId, priority: Priority) {
+        self.0.send(Message::Rank(read, priority));
+    }
+
+    fn max_reads(&self) -> usize {
+        QUEUED_READS
+    }
+
+    /// It joins them itself, across gaps and priorities.
+    fn max_joined_bytes(&self) -> u64 {
+        0
+    }
+}
+
+impl fmt::Debug for RemoteSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RemoteSource").field("name", &self.0.name).finish_non_exhaustive()
+    }
+}
