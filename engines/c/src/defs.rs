@@ -134,6 +134,38 @@ pub unsafe extern "C" fn farfield_id_from_name(
     })
 }
 
+/// The id that a cooked actor has in the added level of this name, which is an instance.
+///
+/// Threads: any.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn farfield_id_in_instance(
+    id: u64,
+    instance: *const c_char,
+    out_id: *mut u64,
+) -> farfield_status {
+    guard(|| {
+        let out = output(out_id, "out_id")?;
+        *out = ActorId::from_bits(id).in_instance(text(instance, "instance")?).to_bits();
+        Ok(())
+    })
+}
+
+/// The id that an actor of a template has below the root that was spawned from it.
+///
+/// Threads: any.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn farfield_id_in_spawn(
+    id: u64,
+    root_id: u64,
+    out_id: *mut u64,
+) -> farfield_status {
+    guard(|| {
+        *output(out_id, "out_id")? =
+            ActorId::from_bits(id).in_spawn(ActorId::from_bits(root_id)).to_bits();
+        Ok(())
+    })
+}
+
 /// When a level is wanted. Volumes and requests can ask for a level under any rule.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -29,6 +29,10 @@ impl Arena {
         copy.as_ptr().cast()
     }
 
+    pub(crate) fn optional_text(&self, text: Option<impl ToString>) -> *const c_char {
+        text.map_or(std::ptr::null(), |text| self.text(&text.to_string()))
+    }
+
     pub(crate) fn bytes(&self, bytes: &[u8]) -> *const c_void {
         self.0.alloc_slice_copy(bytes).as_ptr().cast()
     }
@@ -66,4 +70,28 @@ pub(crate) fn answer<T>(
     let made = make(&arena)?;
     let kept = ANSWERS.try_with(|answers| answers.borrow_mut().insert(function, arena));
     kept.map(|_| made).map_err(|_| Failure::invalid("a thread that is exiting can be lent nothing"))
+}
+
+/// The caller's pointer and count for an array that farfield lends.
+pub(crate) struct ArrayOutput<'a, T>(&'a mut *const T, &'a mut usize);
+
+pub(crate) unsafe fn array_output<'a, T>(
+    items: *mut *const T,
+    count: *mut usize,
+    what: &str,
+) -> Result<ArrayOutput<'a, T>, Failure> {
+    let (items, count) = (output(items, what), output(count, "out_count"));
+    Ok(ArrayOutput(items?, count?))
+}
+
+impl<T> ArrayOutput<'_, T> {
+    /// Gives the array as `function`'s [`answer`].
+    pub(crate) fn answer(
+        self,
+        function: &'static str,
+        make: impl FnOnce(&Arena) -> Result<(*const T, usize), Failure>,
+    ) -> Result<(), Failure> {
+        (*self.0, *self.1) = answer(function, make)?;
+        Ok(())
+    }
 }

@@ -1,6 +1,8 @@
 //! Calls into the host.
 
 use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::status::swap_message;
 use super::*;
@@ -62,4 +64,34 @@ pub(crate) fn outside_callbacks(what: &str) -> Result<(), Failure> {
         return Err(Failure::new(FARFIELD_ERROR_IN_CALLBACK, why));
     }
     Ok(())
+}
+
+/// A `user` and the `destroy` that says when farfield has finished with it. That is called only
+/// if it was adopted, so a call that fails leaves `user` with the host.
+pub(crate) struct Owned {
+    pub(crate) user: User,
+    destroy: Option<unsafe extern "C" fn(*mut c_void)>,
+    adopted: AtomicBool,
+}
+
+impl Owned {
+    pub(crate) unsafe fn new(
+        user: *mut c_void,
+        destroy: Option<unsafe extern "C" fn(*mut c_void)>,
+    ) -> Arc<Self> {
+        Arc::new(Self { user: User(user), destroy, adopted: false.into() })
+    }
+
+    pub(crate) fn adopt(&self) {
+        self.adopted.store(true, Ordering::Relaxed);
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        if let Some(destroy) = self.destroy.filter(|_| *self.adopted.get_mut()) {
+            // SAFETY: the host gave both, for this one call.
+            call_host(|| unsafe { destroy(self.user.get()) });
+        }
+    }
 }

@@ -30,6 +30,12 @@ impl From<Aabb> for farfield_box {
     }
 }
 
+impl Arena {
+    pub(crate) fn optional_box(&self, bounds: Option<Aabb>) -> *const farfield_box {
+        bounds.map_or(std::ptr::null(), |bounds| self.one(bounds.into()))
+    }
+}
+
 /// An affine transform, which may shear and mirror. All zeros leaves every point where it is.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -151,3 +151,44 @@ pub(crate) fn elapsed(seconds: f64, what: &str) -> Result<Duration, Failure> {
 pub(crate) fn limit(seconds: f64, what: &str) -> Result<Duration, Failure> {
     if seconds >= Duration::MAX.as_secs_f64() { Ok(Duration::MAX) } else { elapsed(seconds, what) }
 }
+
+/// For a setting whose zero means its default: asks for a true zero.
+pub const FARFIELD_NONE: i32 = -1;
+
+/// A setting of 0 or more; `None` for its default.
+pub(crate) fn setting(value: f64, what: &str) -> Result<Option<f64>, Failure> {
+    match finite(value, what)? {
+        none if none == f64::from(FARFIELD_NONE) => Ok(Some(0.0)),
+        ..0.0 => Err(Failure::invalid(format_args!("`{what}` cannot be {value}"))),
+        _ => Ok(non_zero(value)),
+    }
+}
+
+/// The same, for a time.
+pub(crate) fn time_setting(seconds: f64, what: &str) -> Result<Option<Duration>, Failure> {
+    setting(seconds, what)?.map(|seconds| elapsed(seconds, what)).transpose()
+}
+
+/// The same, for a count.
+pub(crate) fn count_setting<T: TryFrom<i64>>(count: i64, what: &str) -> Result<Option<T>, Failure> {
+    let meant = non_zero(count).map(|count| if count == FARFIELD_NONE.into() { 0 } else { count });
+    let why = |_| Failure::invalid(format_args!("`{what}` cannot be {count}"));
+    meant.map(|count| T::try_from(count).map_err(why)).transpose()
+}
+
+/// A callback that must be there.
+pub(crate) fn required<F>(callback: Option<F>, what: &str) -> Result<F, Failure> {
+    callback.ok_or_else(|| Failure::invalid(format_args!("`{what}` is null")))
+}
+
+/// Lets a builder take the settings that were given, in one chain.
+pub(crate) trait Given: Sized {
+    fn given<T>(self, value: Option<T>, set: impl FnOnce(Self, T) -> Self) -> Self {
+        match value {
+            Some(value) => set(self, value),
+            None => self,
+        }
+    }
+}
+
+impl<T> Given for T {}

@@ -17,7 +17,7 @@ pub(crate) use std::mem::MaybeUninit;
 pub(crate) use self::arena::*;
 pub(crate) use self::callback::*;
 pub use self::geometry::*;
-pub(crate) use self::input::*;
+pub use self::input::*;
 pub use self::output::*;
 pub(crate) use self::sizes::*;
 pub(crate) use self::status::farfield_status::*;

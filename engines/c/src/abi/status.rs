@@ -81,6 +81,10 @@ impl Failure {
         Self::new(FARFIELD_PENDING, message)
     }
 
+    pub(crate) fn stale(message: impl Display) -> Self {
+        Self::new(FARFIELD_ERROR_STALE, message)
+    }
+
     pub(crate) fn not_found(message: impl Display) -> Self {
         Self::new(FARFIELD_ERROR_NOT_FOUND, message)
     }
@@ -163,6 +167,11 @@ impl From<game::Error> for Failure {
     }
 }
 
+/// The code of an error that a change tells of.
+pub(crate) fn status_for(error: &(impl Clone + Into<Failure>)) -> farfield_status {
+    error.clone().into().status
+}
+
 thread_local! {
     static MESSAGE: RefCell<Option<CString>> = const { RefCell::new(None) };
 }
@@ -174,6 +183,10 @@ pub(super) fn swap_message(new: Option<CString>) -> Option<CString> {
 
 /// Runs the body of an exported function.
 pub(crate) fn guard(body: impl FnOnce() -> Result<(), Failure>) -> farfield_status {
+    let body = || match crate::log::is_writing() {
+        true => outside_callbacks("calling farfield").map_err(|why| why.about("the log")),
+        false => body(),
+    };
     // A panic poisons its object's lock, so no later call sees the state that it left.
     let failure = match catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(())) => return FARFIELD_OK,
@@ -184,6 +197,7 @@ pub(crate) fn guard(body: impl FnOnce() -> Result<(), Failure>) -> farfield_stat
             Failure::new(FARFIELD_ERROR_PANIC, format_args!("farfield panicked: {text}"))
         }
     };
+    crate::log::log_failure(&failure);
     swap_message(CString::new(failure.message.replace('\0', "\\0")).ok());
     failure.status
 }
