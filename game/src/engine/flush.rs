@@ -14,7 +14,7 @@ const QUIET_ROUNDS: u32 = 3;
 const MOST_ROUNDS: u32 = 1024;
 
 pub(super) struct Flush {
-    /// `None` when closing, which the runtime's own flush sees to the end.
+    /// `None` for an area or when closing, which the runtime's own flush sees to the end.
     timeout_at: Option<Duration>,
     rounds: u32,
     /// Rounds since anything happened.
@@ -58,6 +58,21 @@ impl Engine {
         self.prepare(None);
         self.shared.runtime.frame(Duration::ZERO, Duration::MAX).detach();
         Frame(self)
+    }
+
+    /// The [runtime's flush](farfield_world::Runtime::flush) of one area, in which the contexts
+    /// still follow the changes. It waits for no travel.
+    pub fn flush_area(&mut self, world: WorldId, area: Area, timeout: Duration) -> Frame<'_> {
+        self.frame_until(None);
+        self.prepare(None);
+        self.shared.runtime.flush(world, area, timeout).detach();
+        Frame(self)
+    }
+
+    /// What [`finish`](Frame::finish) would say, if the latest frame was a flush and has given its
+    /// last output. It is for a [detached](Frame::detach) one.
+    pub fn flushed(&self) -> Option<Result<(), Error>> {
+        self.flush.as_ref().filter(|flush| flush.outcome.is_some()).map(Flush::result)
     }
 
     /// Ends every context's play, and opens a frame with no budget that despawns and releases
