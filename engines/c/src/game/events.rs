@@ -99,7 +99,8 @@ impl Arena {
             name: self.text(&url.to_string()),
             ..plain(event)
         };
-        let of = |event, id: &PlayerId| farfield_change { player: runtime.player(*id), ..plain(event) };
+        let of =
+            |event, id: &PlayerId| farfield_change { player: runtime.player(*id), ..plain(event) };
         let with_pawn = |change, pawn: u64| {
             let (actor_ids, actor_id_count) = self.array([pawn]);
             farfield_change { actor_ids, actor_id_count, ..change }
@@ -107,16 +108,18 @@ impl Arena {
         match event {
             Event::TravelStarted { url, .. } => to(FARFIELD_EVENT_TRAVEL_STARTED, url),
             Event::TravelReplaced { url, .. } => to(FARFIELD_EVENT_TRAVEL_REPLACED, url),
-            Event::TravelFailed { url, error, .. } => {
-                farfield_change { status: status_for(error), ..to(FARFIELD_EVENT_TRAVEL_FAILED, url) }
-            }
+            Event::TravelFailed { url, error, .. } => farfield_change {
+                status: status_for(error),
+                ..to(FARFIELD_EVENT_TRAVEL_FAILED, url)
+            },
             Event::Connect { url, .. } => to(FARFIELD_EVENT_CONNECT, url),
             Event::WorldChanged { .. } => plain(FARFIELD_EVENT_WORLD_CHANGED),
-            Event::InTransition { .. } => plain(FARFIELD_EVENT_IN_TRANSITION),
+            Event::InTransition => plain(FARFIELD_EVENT_IN_TRANSITION),
             Event::Arrived { url, .. } => to(FARFIELD_EVENT_ARRIVED, url),
-            Event::MatchState(state) => {
-                farfield_change { match_state: (*state).into(), ..plain(FARFIELD_EVENT_MATCH_STATE) }
-            }
+            Event::MatchState(state) => farfield_change {
+                match_state: (*state).into(),
+                ..plain(FARFIELD_EVENT_MATCH_STATE)
+            },
             Event::LoggedIn { player, .. } => of(FARFIELD_EVENT_LOGGED_IN, player),
             Event::Returned { player, .. } => of(FARFIELD_EVENT_RETURNED, player),
             Event::LoginRefused { player, .. } => of(FARFIELD_EVENT_LOGIN_REFUSED, player),
@@ -130,7 +133,7 @@ impl Arena {
             }
             Event::Paused(true) => plain(FARFIELD_EVENT_PAUSED),
             Event::Paused(false) => plain(FARFIELD_EVENT_RESUMED),
-            Event::LevelReset { .. } => plain(FARFIELD_EVENT_LEVEL_RESET),
+            Event::LevelReset => plain(FARFIELD_EVENT_LEVEL_RESET),
             Event::Error(error) => {
                 farfield_change { status: status_for(error), ..plain(FARFIELD_EVENT_ERROR) }
             }

@@ -81,7 +81,9 @@ impl farfield_decoder_desc {
             let arena = Arena::default();
             let package = arena.entry(input.entry(), input.bytes());
             let (mut value, mut byte_count) = (std::ptr::null_mut(), 0);
-            call_fallible("`decode`", || decode(user.get(), &package, &mut value, &mut byte_count))?;
+            call_fallible("`decode`", || {
+                decode(user.get(), &package, &mut value, &mut byte_count)
+            })?;
             Ok(Decoded { made: Made { value: User(value), user, discard }, byte_count })
         };
         // The loader adds these up, so a number that was never set must not overflow the sum.

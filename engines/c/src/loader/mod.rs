@@ -87,8 +87,7 @@ impl Hosted {
         let delay = time_setting(desc.retry_seconds, "retry_seconds")?;
         let user = User(desc.user);
         let mut builder = Loader::builder()
-            .join_on_drop(true)
-            .limits(descriptor(desc.limits)?.loader()?)
+            .limits(descriptor(desc.limits)?.of_packages()?)
             .retries(retries.unwrap_or(4), delay.unwrap_or(Duration::from_millis(50)))
             .given(workers, LoaderBuilder::workers)
             .given(count_setting(desc.cache_bytes, "cache_bytes")?, LoaderBuilder::cache_bytes)

@@ -16,6 +16,18 @@ pub struct farfield_asset_handle {
     pub id: u64,
 }
 
+/// An asset that the engine has. Later versions may add fields at the end.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct farfield_asset {
+    /// Its handle.
+    pub handle: farfield_asset_handle,
+    /// What other assets call it. Around a reload, several that are uploaded have the same.
+    pub name: *const c_char,
+    /// The kind of its package.
+    pub kind: farfield_kind,
+}
+
 /// An asset that game code keeps uploaded.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]
@@ -123,8 +135,7 @@ pub extern "C" fn farfield_asset_set_bytes(
     guard(|| runtime.tell(asset, "the asset has been released", set))
 }
 
-/// An uploaded asset by name, as when a mesh names its material. Ask as you take the upload that
-/// names it, since a reload gives the name to another.
+/// An uploaded asset by name, such as one that is held. A reload gives the name to another.
 ///
 /// Threads: any; not in a callback.
 #[unsafe(no_mangle)]
@@ -171,7 +182,8 @@ pub unsafe extern "C" fn farfield_hold_readiness(
 ) -> farfield_status {
     guard(|| {
         let out = output(out_progress, "out_progress")?;
-        *out = progress_of(runtime.with_core(|core| Ok(core.hold_readiness(runtime.hold(hold)?)))?)?;
+        *out =
+            progress_of(runtime.with_core(|core| Ok(core.hold_readiness(runtime.hold(hold)?)))?)?;
         Ok(())
     })
 }

@@ -1,6 +1,6 @@
 //! A change, as C reads it.
 
-use super::farfield_asset_handle;
+use super::{farfield_asset, farfield_asset_handle};
 use crate::abi::*;
 use crate::game::{farfield_context, farfield_event, farfield_match_state, farfield_player};
 use crate::world::{farfield_actor, farfield_level_state, farfield_viewer, farfield_world};
@@ -10,8 +10,8 @@ use crate::world::{farfield_actor, farfield_level_state, farfield_viewer, farfie
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum farfield_change_kind {
     /// Make the engine's copy of `asset`, from `bytes` or `prepared`. It has a `name` and an
-    /// `asset_kind`, and comes after the assets that it depends on. It is done once the next
-    /// change is taken, unless it is deferred.
+    /// `asset_kind`, and comes after its `dependencies`. It is done once the next change is
+    /// taken, unless it is deferred.
     FARFIELD_CHANGE_UPLOAD = 1,
     /// Create `actors`, in order. Parents come first.
     FARFIELD_CHANGE_SPAWN = 2,
@@ -68,6 +68,11 @@ pub enum farfield_notice {
     FARFIELD_NOTICE_ACTOR_FAILED = 8,
     /// The added `level`, called `name`, lacks `actor_ids`, which play had changed.
     FARFIELD_NOTICE_ORPHANS = 9,
+    /// A reload has ended, and the engine has all that it replaced. The world's settings, its
+    /// levels and the handles of held assets may be new.
+    FARFIELD_NOTICE_RELOADED = 10,
+    /// A reload was refused, for the reason in `status`. The last good version goes on.
+    FARFIELD_NOTICE_RELOAD_FAILED = 11,
 }
 
 /// One thing for the engine to do or to know. The fields that its kind does not name are zero or
@@ -92,6 +97,10 @@ pub struct farfield_change {
     pub byte_count: usize,
     /// What the preparer made. It is yours from here on.
     pub prepared: *mut c_void,
+    /// A pointer to each asset that the upload needs directly, in order of name.
+    pub dependencies: *const *const farfield_asset,
+    /// How many those are.
+    pub dependency_count: usize,
     /// A pointer to each actor.
     pub actors: *const *const farfield_actor,
     /// How many actors there are.

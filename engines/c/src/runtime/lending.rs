@@ -5,7 +5,7 @@ use farfield::{Actors, Asset, Change, LevelChange, Notice, Upload, WorldId};
 
 use super::farfield_change_kind::*;
 use super::farfield_notice::*;
-use super::{farfield_change, farfield_change_kind, farfield_runtime};
+use super::{farfield_asset, farfield_change, farfield_change_kind, farfield_runtime};
 use crate::abi::*;
 use crate::game::farfield_context;
 use crate::loader::Made;
@@ -114,7 +114,8 @@ impl Lender {
         world: Option<WorldId>,
         naming: &mut Naming<'_>,
     ) -> *const farfield_change {
-        let world = if let Event::WorldChanged { world, .. } = event { Some(*world) } else { world };
+        let world =
+            if let Event::WorldChanged { world, .. } = event { Some(*world) } else { world };
         let lent = farfield_change {
             kind: FARFIELD_CHANGE_EVENT,
             context,
@@ -142,7 +143,16 @@ impl Lender {
     }
 
     fn take_upload(&mut self, mut upload: Upload, naming: &Naming<'_>) -> farfield_change {
+        let lend = |asset| farfield_asset {
+            handle: naming.runtime.asset(asset),
+            name: self.arena.text(asset.name()),
+            kind: kind_to(asset.kind()),
+        };
+        let (dependencies, dependency_count) =
+            self.arena.pointers(upload.dependencies().iter().map(lend));
         let lent = farfield_change {
+            dependencies,
+            dependency_count,
             prepared: upload.take_prepared().map_or(std::ptr::null_mut(), Made::hand_over),
             bytes: upload.bytes().map_or(std::ptr::null(), |bytes| bytes.as_ptr().cast()),
             byte_count: upload.bytes().map_or(upload.decoded_bytes() as usize, |bytes| bytes.len()),
@@ -168,7 +178,10 @@ impl Lender {
         match level.error() {
             Some(error) => log(FARFIELD_LOG_ERROR, error),
             None => {
-                log(FARFIELD_LOG_DEBUG, format_args!("level {:?}: {}", level.name(), level.state()));
+                log(
+                    FARFIELD_LOG_DEBUG,
+                    format_args!("level {:?}: {}", level.name(), level.state()),
+                );
             }
         }
         farfield_change {
@@ -214,6 +227,11 @@ impl Lender {
                 let ids = actors.iter().map(|actor| actor.to_bits());
                 (lent.actor_ids, lent.actor_id_count) = arena.array(ids);
                 FARFIELD_NOTICE_ORPHANS
+            }
+            Notice::Reloaded { .. } => FARFIELD_NOTICE_RELOADED,
+            Notice::ReloadFailed { error, .. } => {
+                lent.status = status_for(error);
+                FARFIELD_NOTICE_RELOAD_FAILED
             }
             _ => FARFIELD_NOTICE_OTHER,
         };

@@ -100,7 +100,7 @@ impl farfield_runtime_desc {
         let kinds = array(self.only_kinds, self.only_kind_count, "only_kinds")?;
         let kinds = (!self.only_kinds.is_null()).then(|| kinds.iter().copied().map(kind_from));
         let mut builder = Runtime::builder()
-            .limits(descriptor(self.limits)?.world())
+            .limits(descriptor(self.limits)?.of_worlds())
             .given(non_zero(self.memory_cap_bytes), RuntimeBuilder::memory_cap)
             .given(non_zero(self.upload_bytes_per_frame), RuntimeBuilder::upload_bytes_per_frame)
             .given(kinds, RuntimeBuilder::only_kinds);
@@ -137,7 +137,7 @@ impl farfield_runtime_desc {
             contexts: Default::default(),
             furnishings,
             opened: Default::default(),
-            archive: archive.map(farfield::loader::display_name),
+            archive: archive.map(String::from),
             lender: Default::default(),
             lease,
         })
@@ -145,7 +145,10 @@ impl farfield_runtime_desc {
 }
 
 /// Leaves the host's loader as it was, if one fails.
-fn mount_all<'a>(hosted: &Arc<Hosted>, paths: impl Iterator<Item = &'a str>) -> Result<(), Failure> {
+fn mount_all<'a>(
+    hosted: &Arc<Hosted>,
+    paths: impl Iterator<Item = &'a str>,
+) -> Result<(), Failure> {
     let mut mounted = Vec::new();
     for path in paths {
         let mount = hosted.loader.mount(path);

@@ -136,7 +136,8 @@ pub unsafe extern "C" fn farfield_level_list_active(
         let out = array_output(out_levels, out_count, "out_levels")?;
         out.answer("farfield_level_list_active", |arena| {
             world.with(|it| {
-                Ok(arena.pointers(it.active_levels().map(|(id, _)| world.level_info(it, id, arena))))
+                Ok(arena
+                    .pointers(it.active_levels().map(|(id, _)| world.level_info(it, id, arena))))
             })
         })
     })

@@ -17,7 +17,8 @@ pub unsafe extern "C" fn farfield_report_transforms(
     count: usize,
 ) -> farfield_status {
     guard(|| {
-        let moves = array(actors, count, "actors")?.iter().zip(array(transforms, count, "transforms")?);
+        let moves =
+            array(actors, count, "actors")?.iter().zip(array(transforms, count, "transforms")?);
         let mut refused = None;
         let moves = moves.filter_map(|(&actor, transform)| {
             let read = || Ok((world.handle(actor)?, transform.transform("transforms")?));
