@@ -9,6 +9,7 @@ mod detail;
 mod files;
 mod handover;
 mod horizon;
+mod inputs;
 mod memory;
 mod mobility;
 mod ordering;
