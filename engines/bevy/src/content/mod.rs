@@ -1,45 +1,162 @@
-//! Cooked content as Bevy's own.
+//! Cooked content as Bevy's own. Workers build the assets; the game thread only files them, and
+//! puts their handles on entities.
+//!
+//! A reload may leave two versions of a name uploaded, so all is filed by handle, and the names in
+//! a payload are resolved during its upload.
 
-use bevy_app::App;
+mod clip;
+mod collision;
+mod dress;
+mod lights;
+mod looks;
+mod material;
+mod mesh;
+mod model;
+mod remake;
+mod rig;
+mod settings;
+mod store;
+mod texels;
+mod texture;
+mod tiles;
+
+use bevy_animation::AnimationClip;
+use bevy_animation::graph::AnimationGraph;
+use bevy_app::{App, PostUpdate};
+use bevy_asset::{AssetApp, AssetEventSystems, AssetServer, Assets};
 use bevy_ecs::prelude::*;
-use farfield::{Actor, Asset, RuntimeBuilder, Upload};
+use bevy_image::{CompressedImageFormatSupport, Image};
+use bevy_mesh::Mesh;
+use bevy_mesh::skinning::SkinnedMeshInverseBindposes;
+use bevy_transform::TransformSystems;
+use farfield::{Asset, Kind, RuntimeBuilder, Upload, content};
 
-use crate::actors::Base;
+pub(crate) use self::dress::{dress, redress};
+use self::store::Content;
+use crate::{Streaming, StreamingSystems};
 
+/// What the crate publishes of this module.
 pub(crate) mod api {
-    /// How cooked content becomes Bevy's.
-    #[derive(Clone, Debug, Default)]
-    #[non_exhaustive]
-    pub struct ContentSettings {}
+    pub use super::collision::{CollisionShape, StreamedCollision};
+    pub use super::lights::StreamedCamera;
+    pub use super::material::{CookedMaterial, MaterialName};
+    pub use super::rig::Clips;
+    pub use super::settings::ContentSettings;
+    pub use super::tiles::StreamedTiles;
 }
 
-pub(crate) fn register(_: &mut App, _: api::ContentSettings) {}
+const BUFFER: Kind = Kind::new(content::BUFFER_KIND);
+const CHUNK: Kind = Kind::new(content::TILE_CHUNK_KIND);
+const CLIP: Kind = Kind::new(content::CLIP_KIND);
+const COLLISION: Kind = Kind::new(content::COLLISION_KIND);
+const MATERIAL: Kind = Kind::new(content::MATERIAL_KIND);
+const MESH: Kind = Kind::new(content::MESH_KIND);
+const MODEL: Kind = Kind::new(content::MODEL_KIND);
+const MORPH: Kind = Kind::new(content::MORPH_KIND);
+const SKIN: Kind = Kind::new(content::SKIN_KIND);
+const TEXTURE: Kind = Kind::new(content::TEXTURE_KIND);
+const TILESET: Kind = Kind::new(content::TILESET_KIND);
 
-pub(crate) fn configure(_: &World, builder: RuntimeBuilder) -> RuntimeBuilder {
-    builder.only_kinds([])
-}
+const MESH_INPUTS: [Kind; 2] = [BUFFER, MORPH];
 
-pub(crate) fn begin_frame(_: &mut World) {}
-
-pub(crate) fn upload(_: &mut World, _: &mut Upload) -> bool {
-    false
-}
-
-pub(crate) fn release(_: &mut World, _: &Asset) -> bool {
-    false
-}
-
-pub(crate) fn dress(
-    world: &mut World,
-    entity: Entity,
-    _: &Actor,
-    base: Base,
-    parent: Option<Entity>,
-) {
-    match parent {
-        Some(parent) => crate::hierarchy::spawn_under(world, entity, parent, base),
-        None => _ = world.spawn_at(entity, base).expect("it is allocated, and not yet spawned"),
+pub(crate) fn register(app: &mut App, settings: api::ContentSettings) {
+    if app.world().contains_resource::<AssetServer>() {
+        app.init_asset::<api::CollisionShape>();
     }
+    app.insert_resource(Content::new(settings));
+    let systems = (tiles::animate, tiles::drift);
+    app.add_systems(
+        PostUpdate,
+        systems
+            .after(StreamingSystems)
+            .before(TransformSystems::Propagate)
+            .before(AssetEventSystems),
+    );
 }
 
-pub(crate) fn redress(_: &mut World, _: Entity, _: &Actor) {}
+/// Has a runtime load the kinds that this app can use, and prepare each.
+pub(crate) fn configure(world: &World, builder: RuntimeBuilder) -> RuntimeBuilder {
+    let content = world.resource::<Content>();
+    let settings = &content.settings;
+    let draws = settings.draws
+        && world.contains_resource::<Assets<Mesh>>()
+        && world.contains_resource::<Assets<SkinnedMeshInverseBindposes>>();
+    let paints = draws && settings.hooks.iter().any(|hook| hook.can_make(world));
+    let animates = world.contains_resource::<Assets<AnimationClip>>()
+        && world.contains_resource::<Assets<AnimationGraph>>();
+    let kinds: [(bool, &[Kind]); 6] = [
+        (true, &[COLLISION, CHUNK, TILESET]),
+        (draws, &[MODEL, MESH, BUFFER, MORPH, SKIN]),
+        (paints, &[MATERIAL]),
+        (paints && world.contains_resource::<Assets<Image>>(), &[TEXTURE]),
+        (animates, &[CLIP]),
+        (true, &settings.other_kinds),
+    ];
+    let kinds = kinds.into_iter().filter(|(loads, _)| *loads).flat_map(|(_, kinds)| kinds);
+    let (usage, textures) = (settings.mesh_usage, content.textures_for.clone());
+    builder
+        .only_kinds(kinds.copied())
+        .preparer(MESH, move |package| mesh::prepare(package, usage))
+        .preparer_inputs(MESH, MESH_INPUTS)
+        .preparer(CHUNK, move |package| tiles::prepare(package, draws.then_some(usage)))
+        .preparer_inputs(CHUNK, [TILESET])
+        .preparer(TEXTURE, move |package| texture::prepare(package, &textures))
+        .preparer(MODEL, model::prepare)
+        .preparer(MATERIAL, material::prepare)
+        .preparer(SKIN, rig::prepare_skin)
+        .preparer(CLIP, clip::prepare)
+        .preparer(COLLISION, collision::prepare)
+}
+
+pub(crate) fn begin_frame(world: &mut World) {
+    // The renderer tells of its GPU only once all plugins are built.
+    if let Some(support) = world.get_resource::<CompressedImageFormatSupport>() {
+        world.resource::<Content>().textures_for.formats.get_or_init(|| support.0);
+    }
+    remake::advance(world);
+}
+
+/// Returns false for an upload that is the game's.
+pub(crate) fn upload(world: &mut World, upload: &mut Upload) -> bool {
+    let asset = upload.asset().clone();
+    let filed = match asset.kind() {
+        // The runtime keeps these for the preparers.
+        BUFFER | MORPH | TILESET => Some(()),
+        MESH => upload.take_prepared().map(|it| mesh::upload(world, &asset, it)),
+        MODEL => upload.take_prepared().map(|it| model::upload(world, &asset, it)),
+        TEXTURE => upload.take_prepared().map(|it| texture::upload(world, &asset, it)),
+        MATERIAL => upload.take_prepared().map(|it| material::upload(world, &asset, it)),
+        SKIN => upload.take_prepared().map(|it| rig::upload_skin(world, &asset, it)),
+        CLIP => upload.take_prepared().map(|it| clip::upload(world, &asset, it)),
+        COLLISION => upload.take_prepared().map(|it| collision::upload(world, &asset, it)),
+        CHUNK => upload.take_prepared().map(|it| tiles::upload(world, &asset, it)),
+        _ => None,
+    };
+    filed.is_some()
+}
+
+/// Returns false for an asset that is the game's.
+pub(crate) fn release(world: &mut World, asset: &Asset) -> bool {
+    let handle = asset.handle();
+    let freed = match asset.kind() {
+        BUFFER | MORPH | TILESET => Some(()),
+        MESH => mesh::release(world, handle),
+        MODEL => model::release(world, handle),
+        TEXTURE => texture::release(world, handle),
+        MATERIAL => material::release(world, handle),
+        SKIN => rig::release_skin(world, handle),
+        CLIP => clip::release(world, handle),
+        COLLISION => collision::release(world, handle),
+        CHUNK => tiles::release(world, handle),
+        _ => None,
+    };
+    freed.is_some()
+}
+
+fn runtime(world: &World) -> &farfield::Runtime {
+    world.resource::<Streaming>().runtime()
+}
+
+fn runtime_mut(world: &mut World) -> &mut farfield::Runtime {
+    world.resource_mut::<Streaming>().into_inner().runtime_mut()
+}

@@ -1,0 +1,10 @@
+//! Cooked content in a Bevy app with no GPU.
+
+mod lights;
+mod materials;
+mod meshes;
+mod rigs;
+mod servers;
+mod stage;
+mod textures;
+mod tiles;
