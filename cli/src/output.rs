@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use farfield_loader::Replacement;
+use farfield_loader::{Replacement, display_name, is_address};
 use serde::Serialize;
 
 use crate::failure::{Failure, Result};
@@ -58,7 +58,17 @@ const STDOUT: &str = "standard output";
 
 /// Writes a line to standard error. If that is closed, there is nobody to tell.
 pub fn note(label: &str, message: &str) {
-    _ = writeln!(io::stderr(), "{label}: {}", printable(message));
+    _ = writeln!(io::stderr(), "{label}: {}", printable(&discreet(message)));
+}
+
+/// Takes the secrets out of any address of the command line that `text` quotes.
+pub fn discreet(text: &str) -> String {
+    let arguments = std::env::args_os().map(|argument| argument.to_string_lossy().into_owned());
+    arguments.fold(text.to_owned(), |text, argument| {
+        let flagged = argument.strip_prefix("--").and_then(|flag| flag.split_once('='));
+        let value = flagged.map_or(&*argument, |(_, value)| value);
+        if is_address(value) { text.replace(value, &display_name(value)) } else { text }
+    })
 }
 
 /// Keeps names that come from files from steering the terminal.

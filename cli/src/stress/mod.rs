@@ -54,6 +54,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, console: Console) -> Result {
+    if let Some(address) = args.pack.as_ref().filter(|pack| farfield_loader::is_address(pack)) {
+        return Err(Failure::at(address, "the stress test takes a file; download it first"));
+    }
     let report = if args.simulate { simulate(args)? } else { stress(args)? };
     let summary = StressSummary::new(args.pack.as_deref(), args.seed, args.simulate, &report);
     console.show(&summary)?;

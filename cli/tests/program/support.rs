@@ -9,11 +9,16 @@ use farfield_world::{ActorDef, ActorId, Transform};
 use serde_json::{Value, json};
 
 /// A folder of its own, in which the program runs.
-pub struct Desk(tempfile::TempDir);
+pub struct Desk(tempfile::TempDir, Vec<(&'static str, &'static str)>);
 
 impl Desk {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self(tempfile::tempdir().unwrap(), Vec::new())
+    }
+
+    /// Adds to the program's environment.
+    pub fn set_variables(&mut self, variables: &[(&'static str, &'static str)]) {
+        self.1.extend(variables);
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -47,6 +52,7 @@ impl Desk {
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_farfield"));
         command.current_dir(self.0.path()).args(line.split_whitespace());
+        command.envs(self.1.iter().copied());
         command
     }
 

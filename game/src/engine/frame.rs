@@ -71,6 +71,7 @@ impl Engine {
     }
 
     pub(super) fn prepare(&mut self, dt: Option<Duration>) {
+        self.shared.is_flushing = dt.is_none();
         self.shared.runtime.end_frame();
         self.bury_worlds();
         self.each_game(|game| {

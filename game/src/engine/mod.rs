@@ -39,6 +39,8 @@ pub(crate) struct Shared {
     pub(crate) players_made: u64,
     /// The sum of every frame's `dt`.
     pub(crate) now: Duration,
+    /// The open frame is a flush, in which no game time passes.
+    pub(crate) is_flushing: bool,
     retired: Vec<Retired>,
 }
 
@@ -100,6 +102,7 @@ impl Engine {
             events,
             players_made,
             now,
+            is_flushing: false,
             retired,
         };
         let contexts = Vec::new();

@@ -41,6 +41,8 @@ pub(crate) struct Journey {
     mode: Option<NewMode>,
     restored: Option<Promise<Restored>>,
     search: Search,
+    /// It has said that it waits for the network.
+    has_waited: bool,
 }
 
 impl Journey {
@@ -95,8 +97,15 @@ impl Game<'_> {
         let interlude = interlude.map(|name| read(Some(name)));
         self.emit(Event::TravelStarted { url: plan.url.clone() });
         let search = Search::At(0, Vec::new());
-        self.context.journey =
-            Some(Journey { plan, destination, interlude, mode: None, restored: None, search });
+        self.context.journey = Some(Journey {
+            plan,
+            destination,
+            interlude,
+            mode: None,
+            restored: None,
+            search,
+            has_waited: false,
+        });
         self.set_match_state(MatchState::LeavingMap);
     }
 
@@ -150,14 +159,17 @@ impl Game<'_> {
         let world = match &mut self.journey_mut().destination {
             Leg::Loading(world) => *world,
             Leg::Reading(ticket) => {
-                let Some(map) = ticket.poll() else { return Ok(Progress::None) };
-                return self.prepare_destination(map?).map(|()| Progress::Some);
+                return match ticket.poll() {
+                    None => Ok(Progress::None),
+                    Some(Err(error)) => self.sit_out(error),
+                    Some(Ok(map)) => self.prepare_destination(map).map(|()| Progress::Some),
+                };
             }
         };
         self.journey_mut().restored.as_ref().and_then(Promise::result).transpose()?;
         // One that does not fit may do so once the present world has gone.
         let loaded = match self.runtime().world(world)?.readiness(PERSISTENT) {
-            Readiness::Failed(error) => return Err(error.into()),
+            Readiness::Failed(error) => return self.sit_out(error),
             readiness => !readiness.is_pending(),
         };
         if !self.journey_mut().plan.seamless {
@@ -170,6 +182,20 @@ impl Game<'_> {
             return Ok(Progress::None);
         }
         self.preload_starts(world)
+    }
+
+    /// Fails the travel, unless the network is at fault and may return. The map and its levels are
+    /// then tried again by themselves, which a flush cannot wait for.
+    fn sit_out(&mut self, error: farfield_world::Error) -> Result<Progress, Error> {
+        let is_outage = error.kind() == farfield_world::ErrorKind::Network && error.is_passing();
+        if !is_outage || self.shared.is_flushing {
+            return Err(error.into());
+        }
+        if std::mem::replace(&mut self.journey_mut().has_waited, true) {
+            return Ok(Progress::None);
+        }
+        self.emit(Event::Error(Error::from(error).about("the travel waits for the network")));
+        Ok(Progress::Some)
     }
 
     fn add_hidden_world(&mut self, map: Map) -> Result<WorldId, Error> {

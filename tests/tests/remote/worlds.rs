@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use farfield::check::Checker;
+use farfield::game::{ContextKind, Engine, Event, Output};
 use farfield::loader::{Archive, ArchiveWriter};
 use farfield::{Area, ErrorKind, Flushed, Opening, Viewer, World};
 use farfield_test_server::{Server, eventually};
@@ -118,4 +119,33 @@ fn a_remote_patch_goes_over_a_remote_base_or_a_local_one() {
             (Flushed::Ready, 5)
         );
     }
+}
+
+#[test]
+fn a_travel_waits_out_an_outage_in_frames_and_fails_in_a_flush() {
+    let (server, address) = serve(Blueprint::strip(3, 100));
+    server.set_down(true);
+    let runtime = World::builder().remote(options());
+    let mut engine = Engine::builder().runtime(runtime).open(address).unwrap();
+    let context = engine.add_context(ContextKind::Game).id();
+    engine.game(context).unwrap().open_level("map").unwrap();
+    let mut flush = engine.flush(LONG);
+    while flush.next().is_some() {}
+    assert!(flush.finish().unwrap_err().is_passing());
+
+    engine.game(context).unwrap().open_level("map").unwrap();
+    let mut run_until = |is_it: fn(&Event) -> bool| {
+        eventually(|| {
+            let mut frame = engine.frame(Duration::from_millis(16), Duration::from_millis(2));
+            let events = std::iter::from_fn(|| frame.next()).filter_map(|output| match output {
+                Output::Event(_, Event::TravelFailed { error, .. }) => panic!("{error}"),
+                Output::Event(_, event) => Some(event),
+                _ => None,
+            });
+            events.filter(is_it).count() > 0
+        });
+    };
+    run_until(|event| matches!(event, Event::Error(error) if error.is_passing()));
+    server.set_down(false);
+    run_until(|event| matches!(event, Event::Arrived { .. }));
 }

@@ -15,7 +15,7 @@ mod starting;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
@@ -51,6 +51,7 @@ pub(super) enum Order {
 struct Flight {
     range: Range<u64>,
     purpose: Purpose,
+    started: Instant,
     body: Vec<u8>,
     size: Option<u64>,
     /// Those whose bytes have not all come.
@@ -81,6 +82,8 @@ pub(super) struct Dispatcher {
     recent: Recent,
     /// When the first and the last of a burst of wants came.
     burst: Option<(Instant, Instant)>,
+    /// The least that a request has waited for its first byte.
+    round_trip: Option<Duration>,
     /// Until when the server has asked to be left alone, and how it said so.
     hold: Option<(Instant, Fault)>,
     /// The requests that have failed since one last brought something of use.
@@ -116,6 +119,7 @@ impl Dispatcher {
             suspects: Vec::new(),
             recent: Recent::default(),
             burst: None,
+            round_trip: None,
             hold: None,
             failures: 0,
             has_guessed: false,
@@ -136,6 +140,9 @@ impl Dispatcher {
             }
             Message::Bytes { flight: id, bytes, size } => {
                 if let Some(flight) = self.flights.get_mut(&id) {
+                    let waited = now - flight.started;
+                    self.round_trip =
+                        Some(self.round_trip.map_or(waited, |least| least.min(waited)));
                     flight.body.extend_from_slice(&bytes);
                     flight.size = Some(size);
                     self.deliver(id);
@@ -156,7 +163,7 @@ impl Dispatcher {
             return self.waiting.push(want);
         }
         if want.part == Part::Opening {
-            self.guess_opening(&want);
+            self.guess_opening(&want, now);
         }
         match self.recent.get(&want.range, now) {
             Some(bytes) if want.is_intact(bytes) => return want.complete(bytes),
@@ -213,9 +220,10 @@ impl Dispatcher {
         }
     }
 
-    fn launch(&mut self, fetch: Fetch, purpose: Purpose, wants: Vec<Want>) {
+    fn launch(&mut self, fetch: Fetch, purpose: Purpose, wants: Vec<Want>, now: Instant) {
         let range = fetch.range.clone();
-        let flight = Flight { range, purpose, body: Vec::new(), size: None, wants, taken: 0 };
+        let flight =
+            Flight { range, purpose, started: now, body: Vec::new(), size: None, wants, taken: 0 };
         self.next_flight += 1;
         self.flights.insert(self.next_flight, flight);
         self.orders.push(Order::Start(self.next_flight, fetch));

@@ -1,6 +1,7 @@
 //! What is fetched on a guess, to save a round trip.
 
 use std::ops::Range;
+use std::time::Instant;
 
 use super::{Dispatcher, Purpose};
 use crate::archive::pages::PAGE_BYTES;
@@ -17,7 +18,7 @@ const TOOL_BYTES: Range<u64> = 64 << 10..4 << 20;
 impl Dispatcher {
     /// Fetches at once what the header says that a reader will want first. Finding it a step at a
     /// time takes three round trips for each package.
-    pub(super) fn guess_opening(&mut self, want: &Want) {
+    pub(super) fn guess_opening(&mut self, want: &Want, now: Instant) {
         let Some(header) = want.version().filter(|header| header.opening.index_bytes > 0) else {
             return;
         };
@@ -45,7 +46,7 @@ impl Dispatcher {
         ranges.truncate(self.tuning.connections.saturating_sub(self.flights.len()));
         for range in ranges {
             let fetch = Fetch { range, fresh: false, dials: self.dials_for(want) };
-            self.launch(fetch, Purpose::Guess, Vec::new());
+            self.launch(fetch, Purpose::Guess, Vec::new(), now);
         }
     }
 

@@ -11,10 +11,12 @@ use crate::codec::BLOCK_BYTES;
 use crate::remote::client::Fetch;
 use crate::remote::want::{Part, Want};
 
-/// Wants come in bursts. Requests start when one has been quiet for this long...
-const QUIET: Duration = Duration::from_millis(1);
-/// ...or has gone on for this long.
-const LONGEST_BURST: Duration = Duration::from_millis(10);
+/// Wants come in bursts. Requests start when one has been quiet for this part of a round trip...
+const QUIET: u32 = 25;
+/// ...or has gone on for this part of one.
+const LONGEST_BURST: u32 = 4;
+/// A round trip counts as no less and no more than this.
+const ROUND_TRIPS: Range<Duration> = Duration::from_millis(20)..Duration::from_secs(2);
 /// How long a request may grow by joining wants.
 const REQUEST_BYTES: u64 = 1 << 20;
 /// With this much on its way the line is full, and more would only slow what is most urgent.
@@ -48,9 +50,11 @@ impl Dispatcher {
         let probing = self.flights.values().any(|flight| flight.purpose == Purpose::Probe);
         if !self.suspects.is_empty() && !probing {
             let fetch = Fetch { range: 0..HEADER_BYTES as u64, fresh: true, dials: 0 };
-            self.launch(fetch, Purpose::Probe, Vec::new());
+            self.launch(fetch, Purpose::Probe, Vec::new(), now);
         }
-        let settled = self.burst.map(|(first, last)| (last + QUIET).min(first + LONGEST_BURST));
+        let trip = self.round_trip.unwrap_or_default().clamp(ROUND_TRIPS.start, ROUND_TRIPS.end);
+        let settled =
+            self.burst.map(|(first, last)| (last + trip / QUIET).min(first + trip / LONGEST_BURST));
         if settled.is_some_and(|settled| now < settled) {
             return settled;
         }
@@ -61,7 +65,7 @@ impl Dispatcher {
                 let dials = if self.next_flight == 0 { FIRST_DIALS } else { 0 };
                 let dials = dials.min(self.tuning.connections - 1);
                 let wants = vec![self.waiting.swap_remove(next)];
-                self.launch(Fetch { range, fresh: false, dials }, Purpose::Wants, wants);
+                self.launch(Fetch { range, fresh: false, dials }, Purpose::Wants, wants, now);
                 continue;
             }
             let head = self.waiting.swap_remove(next);
@@ -70,7 +74,7 @@ impl Dispatcher {
             let mut wants: Vec<_> = self.waiting.extract_if(.., carried).collect();
             let (fresh, dials) = (head.mismatches > 0, self.dials_for(&head));
             wants.push(head);
-            self.launch(Fetch { range, fresh, dials }, Purpose::Wants, wants);
+            self.launch(Fetch { range, fresh, dials }, Purpose::Wants, wants, now);
         }
         self.waiting.iter().filter_map(|want| want.not_before).filter(|&time| time > now).min()
     }
