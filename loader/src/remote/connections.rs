@@ -27,7 +27,7 @@ use crate::{BoxError, Error, ErrorKind};
 
 const LONGEST_CONNECT: Duration = Duration::from_secs(5);
 /// How long a connection waits in the stash. Servers close silent ones before long.
-const STASHED: Duration = Duration::from_secs(4);
+const STASHED: Duration = Duration::from_secs(10);
 
 tokio::task_local! {
     /// Where the request of this task is going, which a connector cannot see.
