@@ -6,16 +6,19 @@ use bevy_animation::animation_curves::{
     AnimatableCurve, AnimatableProperty, AnimatedField, AnimationCompatibleCurve, WeightsCurve,
 };
 use bevy_animation::gltf_curves::{
-    CubicKeyframeCurve, CubicRotationCurve, SteppedKeyframeCurve, WideCubicKeyframeCurve,
-    WideLinearKeyframeCurve, WideSteppedKeyframeCurve,
+    CubicKeyframeCurve, CubicRotationCurve, SteppedKeyframeCurve, WideLinearKeyframeCurve,
+    WideSteppedKeyframeCurve,
 };
 use bevy_animation::{AnimationClip, AnimationTargetId, VariableCurve, animated_field};
 use bevy_asset::Handle;
 use bevy_asset::uuid::Uuid;
 use bevy_ecs::prelude::*;
+use bevy_math::curve::cores::{ChunkedUnevenCore, InterpolationDatum};
+use bevy_math::curve::iterable::IterableCurve;
 use bevy_math::curve::{ConstantCurve, Interval, UnevenSampleAutoCurve};
 use bevy_math::{Quat, Vec3, Vec4};
 use bevy_mesh::morph::MAX_MORPH_WEIGHTS;
+use bevy_reflect::Reflect;
 use bevy_transform::components::Transform;
 use farfield::content::{Animated, Channel, Clip, Interpolation};
 use farfield::loader::{BoxError, Package};
@@ -116,9 +119,37 @@ fn weights(channel: Channel<'_>) -> Result<VariableCurve, BoxError> {
             VariableCurve::new(WeightsCurve(WideLinearKeyframeCurve::new(times, values)?))
         }
         (_, Interpolation::Cubic) => {
-            VariableCurve::new(WeightsCurve(WideCubicKeyframeCurve::new(times, values)?))
+            let keys = ChunkedUnevenCore::new(times, values, channel.width() * 3)?;
+            VariableCurve::new(WeightsCurve(Spline(keys)))
         }
     })
+}
+
+/// Weights along a spline. Bevy's `WideCubicKeyframeCurve` takes a tangent for the next value, and
+/// panics on a key.
+#[derive(Clone, Debug, Reflect)]
+#[reflect(no_auto_register)]
+struct Spline(ChunkedUnevenCore<f32>);
+
+impl IterableCurve<f32> for Spline {
+    fn domain(&self) -> Interval {
+        self.0.domain()
+    }
+
+    fn sample_iter_unchecked(&self, time: f32) -> impl Iterator<Item = f32> {
+        use InterpolationDatum::{Between, Exact, LeftTail, RightTail};
+        let ((start, from), (end, to), part) = match self.0.sample_interp_timed(time) {
+            Between(from, to, part) => (from, to, part),
+            Exact(key) | LeftTail(key) | RightTail(key) => (key, key, 0.0),
+        };
+        // A key has all its tangents in, then its values, then its tangents out.
+        let (width, rest) = (from.len() / 3, 1.0 - part);
+        (0..width).map(move |at| {
+            let bend = (from[2 * width + at] * rest - to[at] * part) * part * rest * (end - start);
+            let eased = part * part * (3.0 - 2.0 * part);
+            from[width + at] * (1.0 - eased) + to[width + at] * eased + bend
+        })
+    }
 }
 
 pub(super) fn upload(world: &mut World, asset: &Asset, Prepared(name, clip): Prepared) {

@@ -39,7 +39,7 @@ fn twins() -> Scene {
             &[0.0],
             [[0.0; 4], turned, [0.0; 4]].as_flattened(),
         )
-        .channel(BODY, Animated::Weights, Cubic, &[0.0, 1.0], &[0.0, 0.0, 0.0, 0.0, 1.0, 0.0]);
+        .channel(BODY, Animated::Weights, Cubic, &[0.0, 1.0], &[9.0, 0.0, 2.0, 4.0, 1.0, 9.0]);
     let idle = ClipWriter::new("idle", 1.0).channel(HIP, Animated::Scale, Step, &[0.0], &[1.0; 3]);
     let scene = Scene::default()
         .mesh("m", square().influences(0, &[[0, 1, 0, 0]; 4], &[[0.5, 0.5, 0.0, 0.0]; 4]))
@@ -88,8 +88,11 @@ fn a_clip_moves_only_the_rig_that_plays_it() {
     let hip = stage.of::<Transform>("a.hip");
     assert_eq!((hip.translation, hip.scale), (Vec3::X * 2.0, Vec3::splat(2.0)));
     assert!(stage.of::<Transform>("a.knee").rotation.abs_diff_eq(Quat::from_rotation_y(1.0), 1e-6));
-    // With level tangents, a spline is at 3t² - 2t³.
-    assert_eq!(stage.of::<MorphWeights>("a.body").weights(), [0.15625]);
+    // The Hermite basis at a quarter, times the tangent out, the next value and its tangent in.
+    let weight = 0.140625 * 2.0 + 0.15625 - 0.046875 * 4.0;
+    assert_eq!(stage.of::<MorphWeights>("a.body").weights(), [weight]);
+    play(&mut stage, top, "walk", 1.5);
+    assert_eq!(stage.of::<MorphWeights>("a.body").weights(), [1.0]);
     assert_eq!(*stage.of::<Transform>("b.hip"), Transform::IDENTITY);
     stage.assert_leaves_nothing();
 }

@@ -188,7 +188,9 @@ impl Stage {
     pub fn with(pack: Pack, mut app: App, content: ContentSettings) -> Self {
         let loader = Loader::builder().workers(0).clock(Arc::new(VirtualClock::new())).build();
         let plugin = FarfieldPlugin::open(pack.path()).content(content);
-        app.add_plugins(plugin.configure(|builder| builder.loader(loader.unwrap())));
+        app.add_plugins(
+            plugin.configure(|builder| builder.loader(loader.unwrap()).garbage_delay(FRAME * 2)),
+        );
         let viewer = app.world_mut().spawn(StreamingViewer::default()).id();
         let mut stage = Self { app, viewer, errors: Vec::new(), _pack: pack };
         // The file is opened on another thread.
@@ -225,7 +227,7 @@ impl Stage {
 
     pub fn leave(&mut self) {
         self.put_viewer(NOWHERE);
-        self.run(100);
+        self.run(35);
     }
 
     /// Leaves, and checks that no content stays.
