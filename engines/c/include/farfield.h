@@ -1,20 +1,27 @@
 // farfield: world streaming and asset loading for any game engine.
 //
-// Errors. A function returns a status; on a failure, `farfield_error_message` says why and outputs
-// are zero. A null pointer where one is required, and a zero or stale handle, are errors. No panic
+// Errors. A function returns a status; unless that is `FARFIELD_OK`, `farfield_error_message` says
+// why and its outputs are zero. A null pointer where one is required, a zero or stale handle, a
+// number that is no value of its enum, a NaN, and text that is not UTF-8 are all errors. No panic
 // crosses this interface.
 //
 // Descriptors. Start from all zeros, set `size` to the struct's `sizeof`, and then the fields that
-// you need: zero is each field's default. A null descriptor is all defaults.
+// you need: zero is each field's default. A null descriptor is all defaults. Set `size` likewise in
+// a struct that farfield fills in. A program works with any later library, and with an earlier one
+// until it uses something new. Later versions may add values to any enum.
 //
-// Ownership. farfield keeps no pointer that you pass. A world is yours until you destroy it; all
-// else that you are given is lent, and you free none of it.
+// Ownership. farfield copies what you pass, and keeps no pointer but a callback and its `user`, or
+// where a function says so. Those must stay valid until the loader, writer or log that calls them
+// has ended. A handle that a function gives you is yours to destroy, release, remove or close; any
+// that is left of a runtime's goes with it. You free no pointer. Where "the answer is lent", it is
+// valid until the same function next succeeds on the same thread, or the thread ends.
 //
-// Threads. Any thread may call any function, and calls on one world take turns. A change is valid
-// only until the next is taken, so take a world's changes on one thread at a time. farfield never
-// calls into the engine.
+// Threads. Each function says who may call it. Calls on one object take turns, and a runtime is one
+// object with its worlds and contexts. A callback must return, and not throw or jump out. It may
+// call farfield, and a call that could wait for it gives `FARFIELD_ERROR_IN_CALLBACK`.
 //
-// Text is UTF-8 and ends with a NUL. Units are metres, right-handed, with Y up.
+// Text is UTF-8 and ends with a NUL. Units are metres and seconds, right-handed, with Y up. Every
+// position is a world position, but for an actor's matrices.
 
 #ifndef FARFIELD_H
 #define FARFIELD_H
@@ -25,22 +32,30 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Every level that is wanted.
-#define FARFIELD_AREA_ALL 0
+// A `farfield_kind`, from its four characters.
+#define FARFIELD_KIND(a, b, c, d) \
+    ((uint32_t)(uint8_t)(a) | (uint32_t)(uint8_t)(b) << 8 | (uint32_t)(uint8_t)(c) << 16 | \
+     (uint32_t)(uint8_t)(d) << 24)
 
-// What `viewer` needs where it stands.
-#define FARFIELD_AREA_VIEWER 1
+// For a setting whose zero means its default: asks for a true zero.
+#define FARFIELD_NONE -1
 
-// The levels within `radius` of `position`. They come only if a viewer asks for them.
-#define FARFIELD_AREA_AROUND 2
+// In a quad's `flags`: its tile has frames.
+#define FARFIELD_TILE_ANIMATED 1
 
-// The one `level`.
-#define FARFIELD_AREA_LEVEL 3
+// The version of this header: 1,000,000 times the major, 1,000 times the minor, and the patch.
+#define FARFIELD_VERSION 1000
 
-// What makes a flush due.
-#define FARFIELD_AREA_BLOCKING 4
+// The library opens `https://`, `http://` and `s3://` addresses.
+#define FARFIELD_FEATURE_REMOTE 1
 
-// How a call ended. Later versions may add codes; all but `FARFIELD_OK` are failures.
+// The library can watch files, and reload what changes.
+#define FARFIELD_FEATURE_WATCH 2
+
+// The number of every world's persistent level, which is always loaded.
+#define FARFIELD_PERSISTENT_LEVEL 0
+
+// How a call ended. Later versions may add errors.
 enum farfield_status
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint32_t
@@ -48,22 +63,40 @@ enum farfield_status
  {
     // It worked.
     FARFIELD_OK = 0,
+    // There is no result yet: ask again later. This is not a fault.
+    FARFIELD_PENDING = 1,
     // An argument is null or out of range, or the call makes no sense in this state.
-    FARFIELD_ERROR_INVALID = 1,
+    FARFIELD_ERROR_INVALID = 2,
     // A handle is zero, or what it named is gone.
-    FARFIELD_ERROR_STALE = 2,
-    // No file, package, map or level goes by that name.
-    FARFIELD_ERROR_NOT_FOUND = 3,
+    FARFIELD_ERROR_STALE = 3,
+    // Nothing goes by that name or id.
+    FARFIELD_ERROR_NOT_FOUND = 4,
+    // A name matches several levels.
+    FARFIELD_ERROR_AMBIGUOUS = 5,
+    // The name or id is already in use.
+    FARFIELD_ERROR_DUPLICATE = 6,
     // A package could not be read, or is not what it should be.
-    FARFIELD_ERROR_LOAD = 4,
+    FARFIELD_ERROR_LOAD = 7,
+    // The cause may pass, as a network fault does.
+    FARFIELD_ERROR_UNAVAILABLE = 8,
+    // The engine failed an upload.
+    FARFIELD_ERROR_UPLOAD = 9,
+    // A save or an archive could not be written, or a save could not be read.
+    FARFIELD_ERROR_SAVE = 10,
     // It does not fit under the memory cap.
-    FARFIELD_ERROR_DOES_NOT_FIT = 5,
+    FARFIELD_ERROR_DOES_NOT_FIT = 11,
     // The wait ran out of time.
-    FARFIELD_ERROR_TIMED_OUT = 6,
+    FARFIELD_ERROR_TIMED_OUT = 12,
+    // It was cancelled, or a later call took its place.
+    FARFIELD_ERROR_CANCELLED = 13,
+    // This call cannot be made from a callback.
+    FARFIELD_ERROR_IN_CALLBACK = 14,
+    // The library was built without the feature, or is older than the header.
+    FARFIELD_ERROR_UNSUPPORTED = 15,
     // A cause that has no code of its own.
-    FARFIELD_ERROR_OTHER = 7,
-    // A bug in farfield. The world can only be destroyed.
-    FARFIELD_ERROR_PANIC = 8,
+    FARFIELD_ERROR_OTHER = 16,
+    // A bug in farfield. The object that the call was made on can only be destroyed.
+    FARFIELD_ERROR_PANIC = 17,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -73,39 +106,648 @@ typedef uint32_t farfield_status;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// Which field of a value is set.
+enum farfield_value_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // None.
+    FARFIELD_VALUE_NULL = 0,
+    // `boolean`.
+    FARFIELD_VALUE_BOOL = 1,
+    // `integer`. In a value from farfield, `real` has it too, since editors write 2.0 as 2.
+    FARFIELD_VALUE_INTEGER = 2,
+    // `real`, which is finite.
+    FARFIELD_VALUE_REAL = 3,
+    // `text`. In a value from farfield, `count` is its length.
+    FARFIELD_VALUE_TEXT = 4,
+    // `count` of `bytes`.
+    FARFIELD_VALUE_BYTES = 5,
+    // `actor`, the id of an actor of the same map.
+    FARFIELD_VALUE_ACTOR = 6,
+    // `count` of `items`, in order.
+    FARFIELD_VALUE_LIST = 7,
+    // `count` of `items`, each with a `key`.
+    FARFIELD_VALUE_MAP = 8,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_value_kind farfield_value_kind;
+#else
+typedef uint32_t farfield_value_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// When a level is wanted. Volumes and requests can ask for a level under any rule.
+enum farfield_rule_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // While a viewer is within `range` of its bounds.
+    FARFIELD_RULE_DISTANCE = 0,
+    // For as long as it exists.
+    FARFIELD_RULE_ALWAYS = 1,
+    // Only through volumes and requests.
+    FARFIELD_RULE_MANUAL = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_rule_kind farfield_rule_kind;
+#else
+typedef uint32_t farfield_rule_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How far the levels of a data layer may go.
+enum farfield_layer_state
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // They follow their rules.
+    FARFIELD_LAYER_ACTIVE = 0,
+    // They may load, but stay hidden.
+    FARFIELD_LAYER_LOADED = 1,
+    // They stay unloaded.
+    FARFIELD_LAYER_UNLOADED = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_layer_state farfield_layer_state;
+#else
+typedef uint32_t farfield_layer_state;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Which fields of a shape are read.
+enum farfield_shape_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // `center`, `half_extents` and `rotation`.
+    FARFIELD_SHAPE_BOX = 0,
+    // `center` and `radius`.
+    FARFIELD_SHAPE_SPHERE = 1,
+    // The convex hull of `points`, which are not all in one plane.
+    FARFIELD_SHAPE_CONVEX = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_shape_kind farfield_shape_kind;
+#else
+typedef uint32_t farfield_shape_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// The most that a viewer, a volume or a request asks of a level.
+enum farfield_target
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // That its actors are spawned.
+    FARFIELD_TARGET_VISIBLE = 0,
+    // That its assets are uploaded, and no more.
+    FARFIELD_TARGET_LOADED = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_target farfield_target;
+#else
+typedef uint32_t farfield_target;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How packages are stored. A block that does not shrink is stored as it is.
+enum farfield_codec
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // As they are.
+    FARFIELD_CODEC_NONE = 0,
+    // LZ4: the quickest to decode.
+    FARFIELD_CODEC_LZ4 = 1,
+    // Zstandard: the smallest.
+    FARFIELD_CODEC_ZSTD = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_codec farfield_codec;
+#else
+typedef uint32_t farfield_codec;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a channel sets. A transform is relative to the actor's parent. Later versions may add more.
+enum farfield_animated
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // X, Y and Z.
+    FARFIELD_ANIMATED_TRANSLATION = 1,
+    // A unit quaternion: X, Y, Z and W.
+    FARFIELD_ANIMATED_ROTATION = 2,
+    // X, Y and Z.
+    FARFIELD_ANIMATED_SCALE = 3,
+    // The weight of each morph target.
+    FARFIELD_ANIMATED_WEIGHTS = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_animated farfield_animated;
+#else
+typedef uint32_t farfield_animated;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How a channel passes from one key to the next, as in glTF.
+enum farfield_interpolation
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It holds each value until the next key.
+    FARFIELD_INTERPOLATION_STEP = 1,
+    // In a straight line, or for a rotation along the shorter arc.
+    FARFIELD_INTERPOLATION_LINEAR = 2,
+    // Along a Hermite spline. Each key has three values: the tangent in, the value itself and the
+    // tangent out.
+    FARFIELD_INTERPOLATION_CUBIC = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_interpolation farfield_interpolation;
+#else
+typedef uint32_t farfield_interpolation;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Which fields of a collision are set. Later versions may add more.
+enum farfield_collision_shape
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // A box along the axes: `center` and `half_size`.
+    FARFIELD_COLLISION_BOX = 0,
+    // `center` and `radius`.
+    FARFIELD_COLLISION_SPHERE = 1,
+    // The hull of two balls: `ends` and `end_radii`.
+    FARFIELD_COLLISION_CAPSULE = 2,
+    // The hull of two discs that face each other: `ends` and `end_radii`.
+    FARFIELD_COLLISION_CYLINDER = 3,
+    // A convex solid: `points`, and `triangles` that are counter-clockwise from outside.
+    FARFIELD_COLLISION_HULL = 4,
+    // Any `points` and `triangles`. They have no inside.
+    FARFIELD_COLLISION_MESH = 5,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_collision_shape farfield_collision_shape;
+#else
+typedef uint32_t farfield_collision_shape;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What the alpha of the base colour does.
+enum farfield_alpha_mode
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Nothing.
+    FARFIELD_ALPHA_OPAQUE = 1,
+    // Fragments below the material's cutoff are dropped.
+    FARFIELD_ALPHA_MASK = 2,
+    // The surface is blended over what is behind it. Colours are not premultiplied.
+    FARFIELD_ALPHA_BLEND = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_alpha_mode farfield_alpha_mode;
+#else
+typedef uint32_t farfield_alpha_mode;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How neighbouring texels, or mips, are combined.
+enum farfield_filter
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Only between mips: the largest alone is read.
+    FARFIELD_FILTER_NONE = 0,
+    // Take the nearest.
+    FARFIELD_FILTER_NEAREST = 1,
+    // Blend.
+    FARFIELD_FILTER_LINEAR = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_filter farfield_filter;
+#else
+typedef uint32_t farfield_filter;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What coordinates outside 0 to 1 give.
+enum farfield_wrap
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The image tiles.
+    FARFIELD_WRAP_REPEAT = 1,
+    // The image tiles, and every other copy is flipped.
+    FARFIELD_WRAP_MIRROR = 2,
+    // The edge is stretched.
+    FARFIELD_WRAP_CLAMP = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_wrap farfield_wrap;
+#else
+typedef uint32_t farfield_wrap;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a mesh's elements draw. There are lists only: no strips, fans or restarts.
+enum farfield_topology
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // A point for each element.
+    FARFIELD_TOPOLOGY_POINTS = 1,
+    // A line for every two.
+    FARFIELD_TOPOLOGY_LINES = 2,
+    // A triangle for every three, counter-clockwise from the front.
+    FARFIELD_TOPOLOGY_TRIANGLES = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_topology farfield_topology;
+#else
+typedef uint32_t farfield_topology;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What an attribute means. Later versions may add more.
+enum farfield_semantic
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Three floats. Every mesh has it.
+    FARFIELD_SEMANTIC_POSITION = 1,
+    // A unit vector, as three floats.
+    FARFIELD_SEMANTIC_NORMAL = 2,
+    // A unit vector and the sign of the bitangent, as four floats.
+    FARFIELD_SEMANTIC_TANGENT = 3,
+    // Texture coordinates, as two floats. The top left of an image is (0, 0).
+    FARFIELD_SEMANTIC_UV = 4,
+    // Linear RGBA, as floats or normalised.
+    FARFIELD_SEMANTIC_COLOR = 5,
+    // Four joints of the actor's skin. Ignore them if it has none.
+    FARFIELD_SEMANTIC_JOINTS = 6,
+    // The weights of the joints of the same set, as four floats. All sets add up to 1.
+    FARFIELD_SEMANTIC_WEIGHTS = 7,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_semantic farfield_semantic;
+#else
+typedef uint32_t farfield_semantic;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How one vertex of an attribute is stored. Later versions may add more.
+enum farfield_vertex_format
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Two `float`.
+    FARFIELD_VERTEX_FLOAT32X2 = 1,
+    // Three `float`.
+    FARFIELD_VERTEX_FLOAT32X3 = 2,
+    // Four `float`.
+    FARFIELD_VERTEX_FLOAT32X4 = 3,
+    // Four `uint8_t`, where 255 is 1.
+    FARFIELD_VERTEX_UNORM8X4 = 4,
+    // Four `uint16_t`, where 65,535 is 1.
+    FARFIELD_VERTEX_UNORM16X4 = 5,
+    // Four `uint16_t`, as whole numbers.
+    FARFIELD_VERTEX_UINT16X4 = 6,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_vertex_format farfield_vertex_format;
+#else
+typedef uint32_t farfield_vertex_format;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How texels are stored. Later versions may add more.
+enum farfield_texture_format
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // A byte each of red, green, blue and alpha.
+    FARFIELD_TEXTURE_RGBA8 = 1,
+    // BC1, opaque.
+    FARFIELD_TEXTURE_BC1 = 2,
+    // BC3.
+    FARFIELD_TEXTURE_BC3 = 3,
+    // BC5: the X and Y of a normal, whose Z is left to derive.
+    FARFIELD_TEXTURE_BC5 = 4,
+    // BC7.
+    FARFIELD_TEXTURE_BC7 = 5,
+    // A KTX2 file of Basis Universal data, to transcode.
+    FARFIELD_TEXTURE_KTX2 = 6,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_texture_format farfield_texture_format;
+#else
+typedef uint32_t farfield_texture_format;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What the texels of a KTX2 file hold, which decides the format to transcode to.
+enum farfield_ktx2_channels
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Opaque colour.
+    FARFIELD_KTX2_RGB = 1,
+    // Colour and alpha.
+    FARFIELD_KTX2_RGBA = 2,
+    // One channel, repeated in red, green and blue.
+    FARFIELD_KTX2_RED = 3,
+    // Two channels: the first repeated in red, green and blue, the second in alpha.
+    FARFIELD_KTX2_RED_AND_ALPHA = 4,
+    // Two channels, in red and green.
+    FARFIELD_KTX2_RED_GREEN = 5,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_ktx2_channels farfield_ktx2_channels;
+#else
+typedef uint32_t farfield_ktx2_channels;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How the points of a tile's shape are read. Later versions may add more.
+enum farfield_tile_shape_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Four corners, in order around it.
+    FARFIELD_TILE_SHAPE_RECTANGLE = 1,
+    // The four corners of the box that it fills.
+    FARFIELD_TILE_SHAPE_ELLIPSE = 2,
+    // The four corners of the box that it fills.
+    FARFIELD_TILE_SHAPE_CAPSULE = 3,
+    // One point.
+    FARFIELD_TILE_SHAPE_POINT = 4,
+    // A closed outline, which may be concave.
+    FARFIELD_TILE_SHAPE_POLYGON = 5,
+    // An open line.
+    FARFIELD_TILE_SHAPE_POLYLINE = 6,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_tile_shape_kind farfield_tile_shape_kind;
+#else
+typedef uint32_t farfield_tile_shape_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a context's worlds are for.
+enum farfield_context_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // They are played, under the mode `base` or `match`. That spawns actors of the classes
+    // `GameState` and `Session`, and others for each player.
+    FARFIELD_CONTEXT_GAME = 0,
+    // They are only streamed, with no mode and no players.
+    FARFIELD_CONTEXT_PLAIN = 1,
+    // They are loaded, and spawn nothing.
+    FARFIELD_CONTEXT_INACTIVE = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_context_kind farfield_context_kind;
+#else
+typedef uint32_t farfield_context_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How far a context's current world has come.
+enum farfield_phase
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It is the empty one that a context starts with.
+    FARFIELD_PHASE_EMPTY = 0,
+    // The world before it is despawning, or its persistent level is spawning.
+    FARFIELD_PHASE_ENTERING = 1,
+    // It has been arrived at.
+    FARFIELD_PHASE_PLAYING = 2,
+    // It is the transition map.
+    FARFIELD_PHASE_IN_TRANSITION = 3,
+    // It is closing, and the context goes with it.
+    FARFIELD_PHASE_ENDED = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_phase farfield_phase;
+#else
+typedef uint32_t farfield_phase;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How far a match has come.
+enum farfield_match_state
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // There is no match.
+    FARFIELD_MATCH_NONE = 0,
+    // Play has not begun.
+    FARFIELD_MATCH_ENTERING_MAP = 1,
+    // Players may log in, and get no pawns yet.
+    FARFIELD_MATCH_WAITING_TO_START = 2,
+    // It is being played.
+    FARFIELD_MATCH_IN_PROGRESS = 3,
+    // It has ended.
+    FARFIELD_MATCH_WAITING_POST_MATCH = 4,
+    // A travel has started. If that fails, the match is as it was before.
+    FARFIELD_MATCH_LEAVING_MAP = 5,
+    // It has been given up.
+    FARFIELD_MATCH_ABORTED = 6,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_match_state farfield_match_state;
+#else
+typedef uint32_t farfield_match_state;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a travel keeps from the last URL.
+enum farfield_travel_type
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Nothing.
+    FARFIELD_TRAVEL_ABSOLUTE = 0,
+    // The options, but for any `?-key`.
+    FARFIELD_TRAVEL_PARTIAL = 1,
+    // Everything that it does not state.
+    FARFIELD_TRAVEL_RELATIVE = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_travel_type farfield_travel_type;
+#else
+typedef uint32_t farfield_travel_type;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Something to ask of a context's game.
+enum farfield_command
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Travel to the current map again, with the same options.
+    FARFIELD_COMMAND_RESTART_GAME = 1,
+    // Put the world back as it was when play began, and restart the players.
+    FARFIELD_COMMAND_RESET_LEVEL = 2,
+    // Stop the elapsed time and the match's checks. Streaming and travel go on.
+    FARFIELD_COMMAND_PAUSE = 3,
+    // End the pause.
+    FARFIELD_COMMAND_RESUME = 4,
+    // Start the waiting match as soon as streaming is ready.
+    FARFIELD_COMMAND_START_MATCH = 5,
+    // End the match in progress.
+    FARFIELD_COMMAND_END_MATCH = 6,
+    // Give the match up, whatever its state.
+    FARFIELD_COMMAND_ABORT_MATCH = 7,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_command farfield_command;
+#else
+typedef uint32_t farfield_command;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How much a line matters.
+enum farfield_log_level
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Only in a descriptor: the same as `FARFIELD_LOG_INFO`.
+    FARFIELD_LOG_DEFAULT = 0,
+    // A level, an actor, a map or a travel has failed.
+    FARFIELD_LOG_ERROR = 1,
+    // A call was misused, or streaming cannot do all that is asked.
+    FARFIELD_LOG_WARNING = 2,
+    // Any other notice or event.
+    FARFIELD_LOG_INFO = 3,
+    // Each level's states, and any other call that fails.
+    FARFIELD_LOG_DEBUG = 4,
+    // Each look-up, read and decoding.
+    FARFIELD_LOG_TRACE = 5,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_log_level farfield_log_level;
+#else
+typedef uint32_t farfield_log_level;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Which part of a world an area is, and which of its fields are read.
+enum farfield_area_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Every level that is wanted.
+    FARFIELD_AREA_ALL = 0,
+    // What `viewer` needs where it stands.
+    FARFIELD_AREA_VIEWER = 1,
+    // The levels within `radius` of `position`. They come only if a viewer asks for them.
+    FARFIELD_AREA_AROUND = 2,
+    // The one `level`.
+    FARFIELD_AREA_LEVEL = 3,
+    // What makes a flush due.
+    FARFIELD_AREA_BLOCKING = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_area_kind farfield_area_kind;
+#else
+typedef uint32_t farfield_area_kind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // What a change asks for, and which of its fields are set. Skip any that you do not know.
 enum farfield_change_kind
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-    // Make the engine's copy of `asset`, from `bytes`. It has a `name` and an `asset_kind`, and
-    // comes after the assets that it depends on.
+    // Make the engine's copy of `asset`, from `bytes` or `prepared`. It has a `name` and an
+    // `asset_kind`, and comes after its `dependencies`. It is done once the next change is
+    // taken, unless it is deferred.
     FARFIELD_CHANGE_UPLOAD = 1,
     // Create `actors`, in order. Parents come first.
     FARFIELD_CHANGE_SPAWN = 2,
-    // Remove `actors`, in order. Parents come last.
+    // Remove `actors`, in order. Parents come last. Their handles can be written to until the
+    // next frame.
     FARFIELD_CHANGE_DESPAWN = 3,
     // Free the engine's copy of `asset`, which no actor uses. It has a `name` and an `asset_kind`.
     FARFIELD_CHANGE_RELEASE = 4,
-    // `level`, called `name`, is now in `level_state`. If it failed, `message` says why.
-    FARFIELD_CHANGE_LEVEL = 5,
-    // `message` is a line for a log.
-    FARFIELD_CHANGE_NOTICE = 6,
-    // The ground around `actors` is there: start simulating them.
-    FARFIELD_CHANGE_ACTIVATE = 7,
-    // Stop simulating `actors`.
-    FARFIELD_CHANGE_DEACTIVATE = 8,
     // `actors` have new transforms or properties.
-    FARFIELD_CHANGE_UPDATE = 9,
+    FARFIELD_CHANGE_UPDATE = 5,
     // `actors` have new parents, or none, and transforms relative to those.
-    FARFIELD_CHANGE_REPARENT = 10,
+    FARFIELD_CHANGE_REPARENT = 6,
     // `actors` now belong to another level.
-    FARFIELD_CHANGE_TRANSFER = 11,
+    FARFIELD_CHANGE_TRANSFER = 7,
+    // The ground around `actors` is there: start simulating them.
+    FARFIELD_CHANGE_ACTIVATE = 8,
+    // Stop simulating `actors`.
+    FARFIELD_CHANGE_DEACTIVATE = 9,
     // Add `offset` to every root actor and to the camera: `origin` is now the engine's zero.
-    FARFIELD_CHANGE_ORIGIN_SHIFT = 12,
+    FARFIELD_CHANGE_ORIGIN_SHIFT = 10,
+    // `level`, called `name`, is now in `level_state`. If it failed, `status` and `message` say why.
+    FARFIELD_CHANGE_LEVEL = 11,
     // `level` has `entered` or left the range of `viewer`.
-    FARFIELD_CHANGE_INTEREST = 13,
+    FARFIELD_CHANGE_INTEREST = 12,
+    // There is a `notice` about the world, which `message` puts in words.
+    FARFIELD_CHANGE_NOTICE = 13,
+    // There is an `event` in `context`, which `message` puts in words.
+    FARFIELD_CHANGE_EVENT = 14,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -121,24 +763,22 @@ enum farfield_level_state
   : uint32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-    // The change is not about a level's state.
-    FARFIELD_LEVEL_NONE = 0,
-    // Taken out of the world for good.
-    FARFIELD_LEVEL_REMOVED = 1,
     // Not in memory, except perhaps as garbage.
-    FARFIELD_LEVEL_UNLOADED = 2,
+    FARFIELD_LEVEL_UNLOADED = 0,
     // Waiting for memory, being read, or having its assets uploaded.
-    FARFIELD_LEVEL_LOADING = 3,
-    // It could not be loaded.
-    FARFIELD_LEVEL_FAILED_TO_LOAD = 4,
+    FARFIELD_LEVEL_LOADING = 1,
+    // It could not be loaded. It is tried again when next wanted, or if the cause may pass.
+    FARFIELD_LEVEL_FAILED_TO_LOAD = 2,
     // Its assets are with the engine, and none of its actors is.
-    FARFIELD_LEVEL_LOADED_NOT_VISIBLE = 5,
+    FARFIELD_LEVEL_LOADED_NOT_VISIBLE = 3,
     // Its actors are being spawned.
-    FARFIELD_LEVEL_MAKING_VISIBLE = 6,
+    FARFIELD_LEVEL_MAKING_VISIBLE = 4,
     // All its actors are spawned.
-    FARFIELD_LEVEL_LOADED_VISIBLE = 7,
+    FARFIELD_LEVEL_LOADED_VISIBLE = 5,
     // Its actors are being despawned.
-    FARFIELD_LEVEL_MAKING_INVISIBLE = 8,
+    FARFIELD_LEVEL_MAKING_INVISIBLE = 6,
+    // Taken out of the world for good. An added level's number may now be given to another.
+    FARFIELD_LEVEL_REMOVED = 7,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -148,25 +788,1376 @@ typedef uint32_t farfield_level_state;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// A running map, with its loader and workers. No id is used twice in a process.
+// News of a world that asks nothing of the engine, and which fields of its change are set.
+enum farfield_notice
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // There is only the `message`, or the change is no notice.
+    FARFIELD_NOTICE_OTHER = 0,
+    // The world, which was opened in the background, can now be used.
+    FARFIELD_NOTICE_OPENED = 1,
+    // It could not be opened, for the reason in `status`. Close it.
+    FARFIELD_NOTICE_OPEN_FAILED = 2,
+    // It has despawned everything.
+    FARFIELD_NOTICE_CLOSED = 3,
+    // It has levels that stream, but no viewer.
+    FARFIELD_NOTICE_NO_VIEWERS = 4,
+    // `level`, called `name`, is wanted, but the memory cap is `shortfall_bytes` too low.
+    FARFIELD_NOTICE_DOES_NOT_FIT = 5,
+    // `level`, called `name`, is near a viewer and is not visible.
+    FARFIELD_NOTICE_FELL_BEHIND = 6,
+    // The one actor of `actor_ids`, called `name`, was moved to below the kill height.
+    FARFIELD_NOTICE_FELL_OUT = 7,
+    // The one actor of `actor_ids` cannot spawn, for the reason in `status`.
+    FARFIELD_NOTICE_ACTOR_FAILED = 8,
+    // The added `level`, called `name`, lacks `actor_ids`, which play had changed.
+    FARFIELD_NOTICE_ORPHANS = 9,
+    // A reload has ended, and the engine has all that it replaced. The world's settings, its
+    // levels and the handles of held assets may be new.
+    FARFIELD_NOTICE_RELOADED = 10,
+    // A reload was refused, for the reason in `status`. The last good version goes on.
+    FARFIELD_NOTICE_RELOAD_FAILED = 11,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_notice farfield_notice;
+#else
+typedef uint32_t farfield_notice;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Something that has happened in a context, and which fields of its change are set. `world` is
+// always the context's current one.
+enum farfield_event
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // There is only the `message`, or the change is no event.
+    FARFIELD_EVENT_OTHER = 0,
+    // The map of the URL `name` is being read, while the present world plays on.
+    FARFIELD_EVENT_TRAVEL_STARTED = 1,
+    // A later travel has taken the place of that to the URL `name`.
+    FARFIELD_EVENT_TRAVEL_REPLACED = 2,
+    // The travel to the URL `name` has failed, for the reason in `status`.
+    FARFIELD_EVENT_TRAVEL_FAILED = 3,
+    // The URL `name` has a host, so it is for your networking. The world goes on.
+    FARFIELD_EVENT_CONNECT = 4,
+    // `world` is the context's from here on: add your viewers to it. The one before despawns
+    // first, and is gone in the frame after its `FARFIELD_NOTICE_CLOSED`.
+    FARFIELD_EVENT_WORLD_CHANGED = 5,
+    // The new world is the transition map.
+    FARFIELD_EVENT_IN_TRANSITION = 6,
+    // The persistent level of the URL `name` is spawned, and play begins.
+    FARFIELD_EVENT_ARRIVED = 7,
+    // The match is now in `match_state`.
+    FARFIELD_EVENT_MATCH_STATE = 8,
+    // `player` is logged in.
+    FARFIELD_EVENT_LOGGED_IN = 9,
+    // `player` has got back the state that they left with.
+    FARFIELD_EVENT_RETURNED = 10,
+    // The login of `player` has been turned down.
+    FARFIELD_EVENT_LOGIN_REFUSED = 11,
+    // `player` has come through a seamless travel.
+    FARFIELD_EVENT_REJOINED = 12,
+    // `player` has left, or a hard travel is about to log them in again.
+    FARFIELD_EVENT_LOGGED_OUT = 13,
+    // `player` controls the one actor of `actor_ids`, whose spawn you have had.
+    FARFIELD_EVENT_POSSESSED = 14,
+    // `player` no longer controls the one actor of `actor_ids`.
+    FARFIELD_EVENT_UNPOSSESSED = 15,
+    // Play has been paused.
+    FARFIELD_EVENT_PAUSED = 16,
+    // Play goes on.
+    FARFIELD_EVENT_RESUMED = 17,
+    // The world is again as it was when play began.
+    FARFIELD_EVENT_LEVEL_RESET = 18,
+    // Something that was queued has failed, for the reason in `status`. Play goes on.
+    FARFIELD_EVENT_ERROR = 19,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_event farfield_event;
+#else
+typedef uint32_t farfield_event;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What to do when a level that is wanted visible is within half its range, and is not.
+enum farfield_when_behind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Nothing, as at first.
+    FARFIELD_BEHIND_CARRY_ON = 0,
+    // Send `FARFIELD_NOTICE_FELL_BEHIND`, once until streaming has caught up.
+    FARFIELD_BEHIND_REPORT = 1,
+    // Report it, and say that a flush is due.
+    FARFIELD_BEHIND_BLOCK = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_when_behind farfield_when_behind;
+#else
+typedef uint32_t farfield_when_behind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// A transform that scales, then rotates, then moves.
+typedef struct farfield_trs {
+    // The move.
+    double translation[3];
+    // A quaternion (x, y, z, w) of any length. All zeros is no rotation.
+    double rotation[4];
+    // Along each axis. All zeros is no scaling.
+    double scale[3];
+} farfield_trs;
+
+// An affine transform, which may shear and mirror. All zeros leaves every point where it is.
+typedef struct farfield_transform {
+    // Where the origin goes.
+    double translation[3];
+    // Where the X, Y and Z axes go. If all are zero, there is no rotation or scale.
+    double axes[3][3];
+} farfield_transform;
+
+// A property, or a part of one. Values nest up to 128 deep. This struct never grows.
+typedef struct farfield_value {
+    // Its name, if it is a property or an item of a map.
+    const char *key;
+    // Which of the other fields are set.
+    farfield_value_kind kind;
+    // True or false.
+    bool boolean;
+    // A whole number.
+    int64_t integer;
+    // A real number.
+    double real;
+    // An actor's id.
+    uint64_t actor;
+    // Text.
+    const char *text;
+    // Bytes that farfield does not look into.
+    const void *bytes;
+    // The items of a list or a map.
+    const struct farfield_value *items;
+    // How many bytes or items there are.
+    size_t count;
+} farfield_value;
+
+// What holds for a whole world.
+typedef struct farfield_settings_desc {
+    // `sizeof(farfield_settings_desc)`.
+    size_t size;
+    // The range in metres of levels that state none; by default 500.
+    double default_range;
+    // Three numbers, in metres per second squared; by default 9.81 downward.
+    const double *gravity;
+    // The height below which an actor is reported as fallen; by default there is none.
+    const double *kill_height;
+    // The size of the engine's unit, for its own use; by default 1.
+    double metres_per_unit;
+    // The name of the game mode that the map asks for.
+    const char *game_mode;
+} farfield_settings_desc;
+
+// An axis-aligned box, in metres.
+typedef struct farfield_box {
+    // The lowest corner.
+    double min[3];
+    // The highest corner.
+    double max[3];
+} farfield_box;
+
+// An actor to spawn, generate or build. Its last fields are read only by the partitioner.
+typedef struct farfield_actor_desc {
+    // `sizeof(farfield_actor_desc)`.
+    size_t size;
+    // Its id. By default, a spawned actor gets a new one, and any other that of its name under
+    // its parent.
+    uint64_t id;
+    // Its name, which need not be unique. Required.
+    const char *name;
+    // What kind of thing it is, in the game's own words.
+    const char *class_name;
+    // To its parent, or for a root to the world.
+    struct farfield_transform transform;
+    // The id of its parent, which is in the same level; by default it is a root.
+    uint64_t parent_id;
+    // The names of the assets that must be uploaded before it spawns.
+    const char *const *assets;
+    // How many assets it has.
+    size_t asset_count;
+    // Its tags.
+    const char *const *tags;
+    // How many tags it has.
+    size_t tag_count;
+    // Its properties, each with a `key`.
+    const struct farfield_value *properties;
+    // How many properties it has.
+    size_t property_count;
+    // The bounds of its own geometry in the world; by default it counts as its position.
+    struct farfield_box bounds;
+    // It belongs, with its children, to the level where it now is.
+    bool mobile;
+    // It is activated only while the levels around it are visible.
+    bool physics;
+    // A server sends it to clients.
+    bool replicates;
+    // It has no place.
+    bool manager;
+    // On a root: it is loaded wherever the viewers are.
+    bool always_loaded;
+    // On a root: its streaming range in metres; by default the map's.
+    double range;
+    // On a root: the data layers that it is in.
+    const char *const *layers;
+    // How many layers it is in.
+    size_t layer_count;
+    // On a root: the level that it goes into, in place of a cell.
+    const char *level;
+    // On a root: the bounds that choose its cell; by default those of its tree.
+    struct farfield_box anchor;
+} farfield_actor_desc;
+
+// How a level streams.
+typedef struct farfield_rule_desc {
+    // `sizeof(farfield_rule_desc)`.
+    size_t size;
+    // When it is wanted.
+    farfield_rule_kind kind;
+    // From -32768 to 32767. A higher one goes before any nearer level.
+    int32_t priority;
+    // Distance is measured on the ground plane alone.
+    bool ignores_height;
+    // A flush is due whenever it is needed and is not there.
+    bool blocking;
+    // In metres; by default the map's.
+    double range;
+} farfield_rule_desc;
+
+// A level of a draft, or a template.
+typedef struct farfield_level_desc {
+    // `sizeof(farfield_level_desc)`.
+    size_t size;
+    // It may have folders, and differs from the map's other levels in more than case. Required.
+    const char *name;
+    // Its actors. In a draft, more join it by naming it as their `level`.
+    const struct farfield_actor_desc *actors;
+    // How many actors are listed.
+    size_t actor_count;
+    // When it is wanted; by default within the map's range.
+    const struct farfield_rule_desc *rule;
+    // The bounds that streaming measures to; by default those of its content.
+    struct farfield_box bounds;
+    // The data layers that it is in.
+    const char *const *layers;
+    // How many layers it is in.
+    size_t layer_count;
+    // The levels that it is a reduced version of. It is shown while they are not.
+    const char *const *stands_in_for;
+    // How many levels it stands in for.
+    size_t stands_in_for_count;
+    // Gives it a settings actor. Only the map's own settings take effect.
+    const struct farfield_settings_desc *settings;
+} farfield_level_desc;
+
+// The most that is read or written. Raise them alike for the writer and for the runtime.
+typedef struct farfield_limits_desc {
+    // `sizeof(farfield_limits_desc)`.
+    size_t size;
+    // The decoded size of one package; by default 2 GiB.
+    uint64_t package_bytes;
+    // The packages in one archive; by default 16,777,216.
+    uint64_t packages;
+    // The size of one index entry, with its dependencies; by default 64 MiB.
+    uint32_t entry_bytes;
+    // The levels in a map; by default 4 million.
+    uint32_t levels;
+    // The actors in a level; by default 4 million.
+    uint32_t actors;
+    // The actors on a path from a root to a leaf; by default 10,000.
+    uint32_t depth;
+    // The length of a name, up to 65,535; by default 1,024.
+    size_t name_bytes;
+} farfield_limits_desc;
+
+// What a map starts with.
+typedef struct farfield_draft_desc {
+    // `sizeof(farfield_draft_desc)`.
+    size_t size;
+    // The map's name. Required.
+    const char *name;
+    // The width of the partitioner's smallest cells, in metres; by default 128.
+    double cell_size;
+    // The world's settings.
+    const struct farfield_settings_desc *settings;
+    // The level that is always loaded; by default an empty one called `persistent`.
+    const struct farfield_level_desc *persistent;
+    // The partitioner's limits.
+    const struct farfield_limits_desc *limits;
+} farfield_draft_desc;
+
+// A map in the making. Its parts refer to each other by name, in any order, and most rules are
+// checked only when it is written. It copies all that it is given.
+typedef struct farfield_draft {
+    // Zero is no draft.
+    uint64_t id;
+} farfield_draft;
+
+// A region of the world, in metres.
+typedef struct farfield_shape_desc {
+    // `sizeof(farfield_shape_desc)`.
+    size_t size;
+    // Which other fields are read.
+    farfield_shape_kind kind;
+    // Its middle.
+    double center[3];
+    // Half its length along each of its axes.
+    double half_extents[3];
+    // A quaternion (x, y, z, w); by default it is not turned.
+    double rotation[4];
+    // Its radius.
+    double radius;
+    // Three numbers for each point.
+    const double *points;
+    // How many points there are.
+    size_t point_count;
+} farfield_shape_desc;
+
+// A region of a map that asks for levels while a viewer is inside it.
+typedef struct farfield_draft_volume_desc {
+    // `sizeof(farfield_draft_volume_desc)`.
+    size_t size;
+    // By which game code finds it. Required.
+    const char *name;
+    // Where it is. Required.
+    const struct farfield_shape_desc *shape;
+    // What it asks of its levels.
+    farfield_target target;
+    // A flush is due while a viewer is inside and its levels are not there.
+    bool blocking;
+    // It starts switched off.
+    bool disabled;
+    // The full names of the levels that it asks for.
+    const char *const *levels;
+    // How many levels it asks for.
+    size_t level_count;
+} farfield_draft_volume_desc;
+
+// A cell of the partitioner's grid. This struct never grows.
+typedef struct farfield_cell {
+    // Along X, Y and Z, in cells of its tier. Cells start at 0 on X and Z, and are centred on 0
+    // on Y.
+    int64_t place[3];
+    // It is 2 to this power of the smallest cells wide.
+    uint32_t tier;
+} farfield_cell;
+
+// A level as the partitioner left it.
+typedef struct farfield_draft_level {
+    // Its name.
+    const char *name;
+    // The cell that it was made for, or null.
+    const struct farfield_cell *cell;
+    // Its range in metres, or 0 if it has none of its own.
+    double range;
+    // The data layers that it is in.
+    const char *const *layers;
+    // How many layers it is in.
+    size_t layer_count;
+    // The ids of its actors.
+    const uint64_t *actor_ids;
+    // How many actors it has.
+    size_t actor_count;
+} farfield_draft_level;
+
+// Storage of your own for an archive. It starts empty. Its first bytes are zeros until the last
+// write, so an unfinished archive never opens.
+typedef struct farfield_sink_desc {
+    // `sizeof(farfield_sink_desc)`.
+    size_t size;
+    // What errors call it.
+    const char *name;
+    // Passed to its functions.
+    void *user;
+    // Stores all the bytes at `offset`. Every write appends but the last, which is at 0. Required.
+    farfield_status (*write)(void *user, uint64_t offset, const void *bytes, size_t byte_count);
+    // Drops all past this many bytes, after a package was refused. Required.
+    farfield_status (*truncate)(void *user, uint64_t byte_count);
+} farfield_sink_desc;
+
+// Four bytes that say what a package holds: `FARFIELD_KIND('M', 'E', 'S', 'H')`.
+typedef uint32_t farfield_kind;
+
+// Bytes that farfield does not look into, and the assets that they need.
+typedef struct farfield_asset_desc {
+    // `sizeof(farfield_asset_desc)`.
+    size_t size;
+    // What they hold; by default `FILE`. `LEVL` is reserved.
+    farfield_kind kind;
+    // The asset.
+    const void *bytes;
+    // How many bytes it has.
+    size_t byte_count;
+    // The names of the assets that are loaded and uploaded before it.
+    const char *const *dependencies;
+    // How many it needs.
+    size_t dependency_count;
+} farfield_asset_desc;
+
+// Describes the asset called `name`, in a descriptor that is zeroed but for its `size`. What that
+// points to must last until the writer next calls you or returns.
+typedef farfield_status (*farfield_provide_asset)(void *user,
+                                                  const char *name,
+                                                  struct farfield_asset_desc *out_asset);
+
+// One of the tasks given to a `farfield_run_tasks`.
+typedef farfield_status (*farfield_task)(void *context, size_t index);
+
+// Calls `task(context, index)` for each index below `count`, in any order and on any threads, and
+// returns once all have ended.
+typedef void (*farfield_run_tasks)(void *user, farfield_task task, void *context, size_t count);
+
+// Where and how to write. With neither `path` nor `sink`, the archive is made in memory. Its
+// functions, and the sink's, run only during a call on the writer, on the calling thread.
+typedef struct farfield_writer_desc {
+    // `sizeof(farfield_writer_desc)`.
+    size_t size;
+    // A file to write. One that is there stays intact until the writer has finished.
+    const char *path;
+    // Storage of your own.
+    const struct farfield_sink_desc *sink;
+    // How packages are stored, until `farfield_writer_set_codec`.
+    farfield_codec codec;
+    // The most that is written.
+    const struct farfield_limits_desc *limits;
+    // Passed to the functions below.
+    void *user;
+    // Is asked once for each asset that was not added, when the first level needs it. So assets
+    // are never all in memory, and lie in the file beside their levels.
+    farfield_provide_asset provide_asset;
+    // Lets your threads encode and compress levels; by default the calling thread does.
+    farfield_run_tasks run_tasks;
+    // Is told how many of a map's levels have been written.
+    void (*on_progress)(void *user, uint64_t done, uint64_t total);
+} farfield_writer_desc;
+
+// Writes an archive. Its calls block, and the same calls give the same bytes. With no map, the
+// archive is a plain one, for the loader alone.
+typedef struct farfield_writer {
+    // Zero is no writer.
+    uint64_t id;
+} farfield_writer;
+
+// What a written map has.
+typedef struct farfield_map_summary {
+    // Set it to `sizeof(farfield_map_summary)`.
+    size_t size;
+    // Its levels, with the persistent one.
+    uint64_t levels;
+    // Their actors, with settings actors and those of stand-ins.
+    uint64_t actors;
+    // Around all its levels; zero if nothing in it has a place.
+    struct farfield_box bounds;
+} farfield_map_summary;
+
+// What a finished archive has.
+typedef struct farfield_written {
+    // Set it to `sizeof(farfield_written)`.
+    size_t size;
+    // The archive, if it was made in memory; else null. It is lent until the writer is destroyed.
+    const void *bytes;
+    // The size of the whole archive.
+    uint64_t byte_count;
+    // Its packages, with tombstones.
+    uint64_t packages;
+    // The sum of their stored sizes. Equal ones count each time, but are stored once.
+    uint64_t stored_bytes;
+    // The sum of their decoded sizes.
+    uint64_t decoded_bytes;
+    // The hash that identifies its contents, lowest byte first.
+    uint8_t content_id[16];
+} farfield_written;
+
+// One joint of a skin. This struct never grows.
+typedef struct farfield_joint {
+    // Which actor of the rig it is: the one whose property `rig.target` is this.
+    uint32_t target;
+    // From the mesh's space to the joint's, column by column.
+    float inverse_bind[16];
+} farfield_joint;
+
+// The joints that move an actor's meshes. A vertex goes to the world by the weighted sum of its
+// joints' world transforms, each times its inverse bind matrix.
+typedef struct farfield_skin {
+    // As a mesh's vertices number them. Check those numbers against `joint_count`.
+    const struct farfield_joint *joints;
+    // From 1 to 65,536.
+    size_t joint_count;
+} farfield_skin;
+
+// One shape of a morph. Each stream is three floats for each vertex, or null.
+typedef struct farfield_morph_target {
+    // What the artist called it; perhaps empty.
+    const char *name;
+    // What it adds to the positions.
+    const float *positions;
+    // What it adds to the normals.
+    const float *normals;
+    // What it adds to the tangents.
+    const float *tangents;
+} farfield_morph_target;
+
+// The morph targets of a mesh. Each, times its weight, is added before any skinning. The actor's
+// property `morph.weights` lists the weights to start with.
+typedef struct farfield_morph {
+    // In the order of their weights.
+    const struct farfield_morph_target *const *targets;
+    // At least 1.
+    size_t target_count;
+    // The vertices in each stream. Check it against the mesh's.
+    uint32_t vertex_count;
+} farfield_morph;
+
+// How one thing about one actor changes in a clip.
+typedef struct farfield_channel {
+    // Which actor of the rig it moves: the one whose property `rig.target` is this.
+    uint32_t target;
+    // What it sets.
+    farfield_animated animated;
+    // How it passes between keys.
+    farfield_interpolation interpolation;
+    // The numbers in one value: 3, 4, or the number of morph targets.
+    size_t width;
+    // The time of each key, in seconds. They rise.
+    const float *times;
+    // At least 1.
+    size_t key_count;
+    // The numbers of all values, key by key.
+    const float *values;
+    // How many numbers that is.
+    size_t value_count;
+} farfield_channel;
+
+// An animation of one rig, whose top actor has the property `rig.targets`.
+typedef struct farfield_clip {
+    // What the artist called it; perhaps empty.
+    const char *name;
+    // What it changes.
+    const struct farfield_channel *const *channels;
+    // How many channels it has.
+    size_t channel_count;
+    // In seconds, from 0.
+    float duration;
+} farfield_clip;
+
+// The shape that an actor has for physics, in its own space. Every number is finite.
+typedef struct farfield_collision {
+    // Which of the fields after `max` are set. The others are zero.
+    farfield_collision_shape shape;
+    // It only detects what enters it, and stops nothing.
+    bool is_trigger;
+    // The lowest corner of the box around it.
+    float min[3];
+    // The highest.
+    float max[3];
+    // Its middle.
+    float center[3];
+    // From its middle to its faces.
+    float half_size[3];
+    // Its radius.
+    float radius;
+    // The middles of its ends.
+    float ends[2][3];
+    // The radii of its ends, which differ if it tapers.
+    float end_radii[2];
+    // Three numbers for each point.
+    const float *points;
+    // How many points it has.
+    size_t point_count;
+    // Three indices for each triangle, all below `point_count`.
+    const uint32_t *triangles;
+    // How many triangles it has.
+    size_t triangle_count;
+} farfield_collision;
+
+// A texture, and how a material reads it.
+typedef struct farfield_texture_use {
+    // The name of the texture.
+    const char *texture;
+    // Which set of the mesh's coordinates to use.
+    uint32_t uv_set;
+    // Where a texel covers many pixels.
+    farfield_filter magnify;
+    // Where a pixel covers many texels.
+    farfield_filter minify;
+    // Between mips.
+    farfield_filter mip;
+    // Along U.
+    farfield_wrap wrap_u;
+    // Along V.
+    farfield_wrap wrap_v;
+    // Multiplies the coordinates, first.
+    float scale[2];
+    // Then turns them, in radians.
+    float rotation;
+    // Is added to them, last.
+    float offset[2];
+    // All three in one: sample at `uv_matrix[0] * u + uv_matrix[1] * v + uv_matrix[2]`.
+    float uv_matrix[3][2];
+} farfield_texture_use;
+
+// A surface in glTF's metallic-roughness model. Colours are linear. Each texture may be null, and
+// is multiplied by its factor.
+typedef struct farfield_material {
+    // RGBA; multiplied by the mesh's first set of colours, if it has any.
+    float base_color[4];
+    // From 0 to 1.
+    float metallic;
+    // From 0 to 1.
+    float roughness;
+    // Emitted RGB, from 0 to 1.
+    float emissive[3];
+    // Multiplies `emissive`; it may pass 1.
+    float emissive_strength;
+    // Multiplies X and Y of the normal texture.
+    float normal_scale;
+    // How much of the occlusion texture applies, from 0 to 1.
+    float occlusion_strength;
+    // What alpha does.
+    farfield_alpha_mode alpha_mode;
+    // The threshold of `FARFIELD_ALPHA_MASK`.
+    float alpha_cutoff;
+    // Back faces are drawn too.
+    bool double_sided;
+    // The base colour is shown with no lighting.
+    bool unlit;
+    // Colour and alpha.
+    const struct farfield_texture_use *base_color_texture;
+    // Roughness in green, metalness in blue.
+    const struct farfield_texture_use *metallic_roughness_texture;
+    // A normal in tangent space, with +Y up.
+    const struct farfield_texture_use *normal_texture;
+    // Ambient occlusion in red.
+    const struct farfield_texture_use *occlusion_texture;
+    // Emitted colour.
+    const struct farfield_texture_use *emissive_texture;
+} farfield_material;
+
+// Gives the whole payload of the buffer called `name`, as it was uploaded. It runs on the thread
+// that called `farfield_mesh_read`.
+typedef farfield_status (*farfield_find_buffer)(void *user,
+                                                const char *name,
+                                                const void **out_bytes,
+                                                size_t *out_byte_count);
+
+// One vertex stream of a mesh.
+typedef struct farfield_attribute {
+    // What it means.
+    farfield_semantic semantic;
+    // Which set of coordinates, colours, joints or weights it is; otherwise 0.
+    uint32_t set;
+    // How it is stored.
+    farfield_vertex_format format;
+    // The bytes of one vertex.
+    uint32_t stride;
+    // A value for each vertex.
+    const void *bytes;
+    // The stride times the mesh's vertices.
+    size_t byte_count;
+    // The name of the buffer that holds it, if it is shared; else null.
+    const char *buffer;
+} farfield_attribute;
+
+// The geometry of one draw call.
+typedef struct farfield_mesh {
+    // What its elements draw.
+    farfield_topology topology;
+    // The vertices in each stream; never 0.
+    uint32_t vertex_count;
+    // What to pass to a draw call: the number of indices, or with none, of vertices.
+    uint32_t element_count;
+    // The bytes of one index: 2, 4, or 0 if there are none.
+    uint32_t index_size;
+    // Each is below `vertex_count`. If it is null, the vertices are drawn in order.
+    const void *indices;
+    // The name of the buffer that holds the indices, if they are shared; else null.
+    const char *index_buffer;
+    // Its streams, by rising semantic and set. The first is the positions.
+    const struct farfield_attribute *const *attributes;
+    // How many streams it has.
+    size_t attribute_count;
+    // The name of its morph, or null.
+    const char *morph;
+    // The lowest corner of the vertices that are drawn.
+    float min[3];
+    // The highest.
+    float max[3];
+    // It is triangles with no normals, each to be lit by the normal of its face.
+    bool is_flat;
+} farfield_mesh;
+
+// Indices or a vertex stream that several meshes share.
+typedef struct farfield_buffer {
+    // What a mesh would hold.
+    const void *bytes;
+    // How many bytes that is.
+    size_t byte_count;
+} farfield_buffer;
+
+// One draw call of a model.
+typedef struct farfield_part {
+    // The name of its mesh.
+    const char *mesh;
+    // The name of its material; null for `farfield_material_default`.
+    const char *material;
+    // The triangles of its mesh.
+    uint32_t triangle_count;
+} farfield_part;
+
+// What an actor draws: meshes, each with its material, in the actor's own space.
+typedef struct farfield_model {
+    // Its draw calls.
+    const struct farfield_part *const *parts;
+    // How many parts it has.
+    size_t part_count;
+} farfield_model;
+
+// One size of a texture. This struct never grows.
+typedef struct farfield_mip {
+    // In texels.
+    uint32_t width;
+    // In texels.
+    uint32_t height;
+    // Rows of texels or blocks, from the top, with no padding; or a KTX2 level as it is stored.
+    const void *bytes;
+    // How many bytes that is.
+    size_t byte_count;
+} farfield_mip;
+
+// What a transcoder needs to know of a KTX2 file.
+typedef struct farfield_ktx2 {
+    // What its texels hold.
+    farfield_ktx2_channels channels;
+    // It is UASTC. If not, it is ETC1S under BasisLZ.
+    bool is_uastc;
+    // Each mip is compressed with Zstandard.
+    bool is_zstd;
+} farfield_ktx2;
+
+// A two-dimensional image with its mips. Alpha is linear, and not premultiplied.
+typedef struct farfield_texture {
+    // How texels are stored.
+    farfield_texture_format format;
+    // Its colours are sRGB, for the sampler to decode.
+    bool is_srgb;
+    // Of the largest mip, in texels.
+    uint32_t width;
+    // Of the largest mip, in texels.
+    uint32_t height;
+    // The width and height in texels of the unit of storage.
+    uint32_t block_side;
+    // The bytes of the unit of storage.
+    uint32_t block_bytes;
+    // The largest first.
+    const struct farfield_mip *mips;
+    // At least 1.
+    size_t mip_count;
+    // All mips, with no padding between them; or the whole KTX2 file.
+    const void *bytes;
+    // How many bytes that is.
+    size_t byte_count;
+    // Null unless its format is KTX2.
+    const struct farfield_ktx2 *ktx2;
+} farfield_texture;
+
+// A tile or an image, as placed. It is a row of the payload, so this struct never grows.
+typedef struct farfield_tile_quad {
+    // Where the top left, top right, bottom right and bottom left of its image go: X and Z in the
+    // actor's space. A flipped tile winds the other way, so cull no faces.
+    float corners[4][2];
+    // The left, top, right and bottom of what it shows of the texture, from 0 to 1.
+    float region[4];
+    // The id of its tile, if its run has a tileset.
+    uint32_t tile;
+    // Its column and row, counted from the chunk's first cell.
+    uint8_t cell[2];
+    // May have `FARFIELD_TILE_ANIMATED`. Ignore the other bits.
+    uint8_t flags;
+    // Ignore it.
+    uint8_t reserved;
+} farfield_tile_quad;
+
+// One draw call of a chunk: quads that share a texture and a place in the order of drawing.
+typedef struct farfield_tile_run {
+    // The name of its texture.
+    const char *texture;
+    // The name of the tileset that describes its tiles; null for a plain image.
+    const char *tileset;
+    // At least 0 and below 1. Add it to the actor's property `tiled.depth`, and blend the runs of
+    // all chunks by rising sum.
+    double depth;
+    // In the order to draw them.
+    const struct farfield_tile_quad *quads;
+    // How many quads it has.
+    size_t quad_count;
+} farfield_tile_run;
+
+// A piece of a 2D map, as textured quads on its actor's XZ plane.
+typedef struct farfield_tile_chunk {
+    // Its draw calls.
+    const struct farfield_tile_run *const *runs;
+    // How many runs it has.
+    size_t run_count;
+} farfield_tile_chunk;
+
+// A part of a texture. This struct never grows.
+typedef struct farfield_tile_image {
+    // The name of the texture.
+    const char *texture;
+    // The left, top, right and bottom, from 0 to 1.
+    float region[4];
+} farfield_tile_image;
+
+// One step of a tile's animation. This struct never grows.
+typedef struct farfield_tile_frame {
+    // What it shows, stretched over the tile's quad.
+    struct farfield_tile_image image;
+    // The id of the tile whose image that is.
+    uint32_t tile;
+    // How long it lasts; 0 ends the animation there.
+    uint32_t milliseconds;
+} farfield_tile_frame;
+
+// A collision shape of a tile.
+typedef struct farfield_tile_shape {
+    // How its points are read.
+    farfield_tile_shape_kind kind;
+    // Perhaps empty.
+    const char *name;
+    // Perhaps empty.
+    const char *class_name;
+    // Two numbers for each point. On a quad, (0, 0) is at `corners[0]`, (1, 0) at `corners[1]`
+    // and (0, 1) at `corners[3]`.
+    const float *points;
+    // How many points it has.
+    size_t point_count;
+    // With keys as for a tile.
+    const struct farfield_value *properties;
+    // How many properties it has.
+    size_t property_count;
+} farfield_tile_shape;
+
+// One tile of a tileset.
+typedef struct farfield_tile {
+    // As the editor shows it.
+    uint32_t id;
+    // Its own picture. If it has frames, they are drawn instead.
+    struct farfield_tile_image image;
+    // Perhaps empty.
+    const char *class_name;
+    // Its animation, which loops.
+    const struct farfield_tile_frame *frames;
+    // How many frames it has.
+    size_t frame_count;
+    // Its collision shapes.
+    const struct farfield_tile_shape *const *shapes;
+    // How many shapes it has.
+    size_t shape_count;
+    // A member of a class or a list has a key such as `door.key` or `loot.0`.
+    const struct farfield_value *properties;
+    // How many properties it has.
+    size_t property_count;
+} farfield_tile;
+
+// The tiles of one texture: where each is, and its animation, collision shapes and properties.
+typedef struct farfield_tileset {
+    // What the editor calls it.
+    const char *name;
+    // Perhaps empty.
+    const char *class_name;
+    // By rising id.
+    const struct farfield_tile *const *tiles;
+    // How many tiles it has.
+    size_t tile_count;
+    // With keys as for a tile.
+    const struct farfield_value *properties;
+    // How many properties it has.
+    size_t property_count;
+} farfield_tileset;
+
+// Any number of worlds over one loader, one memory cap and one change stream.
+typedef struct farfield_runtime {
+    // Opaque. Zero is no runtime.
+    uint64_t id;
+} farfield_runtime;
+
+// A context's settings.
+typedef struct farfield_context_desc {
+    // `sizeof(farfield_context_desc)`.
+    size_t size;
+    // What its worlds are for.
+    farfield_context_kind kind;
+} farfield_context_desc;
+
+// One line of worlds, with its players. It lasts through every travel.
+typedef struct farfield_context {
+    // Opaque. Zero is no context.
+    uint64_t id;
+} farfield_context;
+
+// A running map. It belongs to its runtime, and calls on all the worlds of one take turns.
 typedef struct farfield_world {
     // Opaque. Zero is no world.
     uint64_t id;
 } farfield_world;
 
-// A place that a world streams around. It means nothing to another world.
+// One login. It lasts through every travel, and a player who returns gets another.
+typedef struct farfield_player {
+    // Zero is no player. Its low 32 bits are the property `player` of that player's actors.
+    uint64_t id;
+} farfield_player;
+
+// Where a context stands. Later versions may add fields at the end.
+typedef struct farfield_context_info {
+    // Its current world. There always is one.
+    struct farfield_world world;
+    // The URL of its current map; in the transition map, of the one before.
+    const char *url;
+    // Where it is travelling to, or null.
+    const char *destination;
+    // Those who are logged in, in order.
+    const struct farfield_player *players;
+    // How many those are.
+    size_t player_count;
+    // The game time that has been played.
+    double elapsed_seconds;
+    // How far its world has come.
+    farfield_phase phase;
+    // The state of its match.
+    farfield_match_state match_state;
+    // Whether play is paused.
+    bool is_paused;
+} farfield_context_info;
+
+// A wish to join.
+typedef struct farfield_login_desc {
+    // `sizeof(farfield_login_desc)`.
+    size_t size;
+    // Such as `?Name=Ann?SpectatorOnly#north`.
+    const char *url;
+    // Who this is, as your networking has established it. An account can be in only once.
+    const char *account;
+    // It takes no place in the session, and is left behind by a hard travel.
+    bool bot;
+} farfield_login_desc;
+
+// A place that one world streams around.
 typedef struct farfield_viewer {
     // Opaque. Zero is no viewer.
     uint64_t id;
 } farfield_viewer;
 
+// A player who is logged in. Later versions may add fields at the end.
+typedef struct farfield_player_info {
+    // Their name.
+    const char *name;
+    // The id of the actor that they control, or zero.
+    uint64_t pawn_id;
+    // The id of their controller's actor.
+    uint64_t controller_id;
+    // The viewer that follows their pawn in the context's current world, or zero.
+    struct farfield_viewer viewer;
+    // They only watch.
+    bool is_spectator;
+    // They are a bot.
+    bool is_bot;
+} farfield_player_info;
+
+// All that play had changed in a world at one moment. It outlives the world.
+typedef struct farfield_save {
+    // Opaque. Zero is no save.
+    uint64_t id;
+} farfield_save;
+
+// Where to go, and how.
+typedef struct farfield_travel_desc {
+    // `sizeof(farfield_travel_desc)`.
+    size_t size;
+    // Such as `arena?game=match#north`; by default the archive's first map.
+    const char *url;
+    // A save to restore before play begins; by default none. You may destroy it at once.
+    struct farfield_save save;
+    // What it keeps from the last URL.
+    farfield_travel_type keeps;
+    // Passes through the transition map, and keeps the players with their states.
+    bool seamless;
+    // Opens the map with no mode, though the URL may have a host: the answer to
+    // `FARFIELD_EVENT_CONNECT`.
+    bool client;
+} farfield_travel_desc;
+
+// Bytes that are yours to read until `farfield_bytes_release`.
+typedef struct farfield_bytes {
+    // Opaque. Zero is none.
+    uint64_t id;
+    // The first of them.
+    const void *data;
+    // How many there are.
+    size_t count;
+} farfield_bytes;
+
+// Memory for packages and for reading them, such as an engine's heap. farfield's bookkeeping still
+// comes from the system. Each callback is called on any thread, also on several at once.
+typedef struct farfield_allocator_desc {
+    // `sizeof(farfield_allocator_desc)`.
+    size_t size;
+    // Handed back to each callback.
+    void *user;
+    // Gives that many bytes at a multiple of `alignment`, or null, which fails the load. Required.
+    void *(*allocate)(void *user, size_t byte_count, size_t alignment);
+    // Takes them back. Required.
+    void (*deallocate)(void *user, void *bytes, size_t byte_count);
+    // The last call, once the loader has ended and all is taken back. If the loader cannot be
+    // made, it is not called.
+    void (*destroy)(void *user);
+} farfield_allocator_desc;
+
+// A package that has been read and checked. Later versions may add fields at the end.
+typedef struct farfield_package {
+    // Its name.
+    const char *name;
+    // Its kind.
+    farfield_kind kind;
+    // Its content, aligned to 16 bytes. It is farfield's own buffer, not a copy.
+    const void *bytes;
+    // How long that is.
+    size_t byte_count;
+    // What the decoder for its kind made of it, or null. It stays the loader's.
+    void *decoded;
+    // The names of the packages that it needs, in the order written.
+    const char *const *needs;
+    // How many it needs.
+    size_t need_count;
+    // Those of them that were loaded with it. A decoder sees none.
+    const struct farfield_package *const *dependencies;
+    // How many those are.
+    size_t dependency_count;
+} farfield_package;
+
+// Decodes each package of one kind in a job, once however many ask for it. The value is cached
+// with the bytes. Each callback is called on any thread, also on several at once.
+typedef struct farfield_decoder_desc {
+    // `sizeof(farfield_decoder_desc)`.
+    size_t size;
+    // The kind. Required.
+    farfield_kind kind;
+    // Handed back to each callback.
+    void *user;
+    // Makes the value, and may say how many bytes that counts in the cache. `package` is valid
+    // during the call. An error fails that load alone. Required.
+    farfield_status (*decode)(void *user,
+                              const struct farfield_package *package,
+                              void **out_value,
+                              uint64_t *out_byte_count);
+    // Frees a value that has left the cache.
+    void (*discard)(void *user, void *value);
+} farfield_decoder_desc;
+
+// A loader's settings.
+typedef struct farfield_loader_desc {
+    // `sizeof(farfield_loader_desc)`.
+    size_t size;
+    // How many threads it starts, up to 1,024; by default half the cores, from 2 to 8. With
+    // `FARFIELD_NONE` you call `farfield_loader_run_job`, and a call that waits runs jobs too.
+    int32_t workers;
+    // How often a read is tried again after a fault that may pass, or `FARFIELD_NONE`; by
+    // default 4 times.
+    int32_t retries;
+    // The first delay before that, which doubles each time; by default 0.05.
+    double retry_seconds;
+    // How much is kept of packages that nobody holds, or `FARFIELD_NONE`; by default 64 MiB.
+    int64_t cache_bytes;
+    // How much freed memory is kept for later reads, or `FARFIELD_NONE`; by default 8 MiB.
+    int64_t pool_bytes;
+    // Handed back to `on_work`.
+    void *user;
+    // Says that there is work for one more thread, or that the next retry is sooner. Schedule a
+    // job that calls `farfield_loader_run_job` until none ran. It is called on any thread.
+    void (*on_work)(void *user);
+    // Where packages' memory comes from; by default the system.
+    const struct farfield_allocator_desc *allocator;
+    // A decoder for each of some kinds.
+    const struct farfield_decoder_desc *decoders;
+    // How many decoders there are.
+    size_t decoder_count;
+    // The limits on packages.
+    const struct farfield_limits_desc *limits;
+} farfield_loader_desc;
+
+// Turns names into bytes, from whatever is mounted on it.
+typedef struct farfield_loader {
+    // Opaque. Zero is no loader.
+    uint64_t id;
+} farfield_loader;
+
+// What a loader has done, and where its memory is.
+typedef struct farfield_loader_stats {
+    // Set it to `sizeof(farfield_loader_stats)`.
+    size_t size;
+    // Its worker threads.
+    uint64_t workers;
+    // Requests that a job has picked up.
+    uint64_t requests;
+    // Those that succeeded.
+    uint64_t ready;
+    // Those that failed.
+    uint64_t failed;
+    // Those that were cancelled.
+    uint64_t cancelled;
+    // Wanted packages that were in memory already.
+    uint64_t cache_hits;
+    // Packages dropped from the cache.
+    uint64_t evictions;
+    // Reads of packages that were started.
+    uint64_t reads;
+    // Reads that were started again.
+    uint64_t retries;
+    // Stored bytes of packages that arrived.
+    uint64_t bytes_read;
+    // Bytes of headers and indices that arrived.
+    uint64_t index_bytes_read;
+    // Packages that are being read or decoded.
+    uint64_t loading_bytes;
+    // Packages that something holds.
+    uint64_t held_bytes;
+    // Packages that nothing holds.
+    uint64_t cached_bytes;
+    // Scratch for reads, and free memory kept for the next.
+    uint64_t buffer_bytes;
+} farfield_loader_stats;
+
+// An archive or a folder on one loader.
+typedef struct farfield_mount {
+    // Opaque. Zero is no mount.
+    uint64_t id;
+} farfield_mount;
+
+// A read, from its `submit` until you end it.
+typedef struct farfield_read_handle {
+    // Opaque. Zero is no read.
+    uint64_t id;
+} farfield_read_handle;
+
+// A range of an archive that is wanted. Later versions may add fields at the end.
+typedef struct farfield_read {
+    // What to end it by.
+    struct farfield_read_handle handle;
+    // Where the range starts.
+    uint64_t offset;
+    // Where the bytes go. It is yours to write until you end the read.
+    void *buffer;
+    // How long the range and the buffer are.
+    size_t byte_count;
+    // Higher is sooner.
+    uint32_t priority;
+} farfield_read;
+
+// An archive behind your own I/O, or in your memory. farfield checks all that it gives. Each
+// callback is called on any thread, also on several at once.
+typedef struct farfield_source_desc {
+    // `sizeof(farfield_source_desc)`.
+    size_t size;
+    // What errors call it. Required.
+    const char *name;
+    // The archive's size; by default it is not known.
+    uint64_t byte_count;
+    // In place of `submit`: the whole archive, which must not change until `destroy`. If it is
+    // aligned to 16 bytes, uncompressed packages are never copied.
+    const void *bytes;
+    // Handed back to each callback.
+    void *user;
+    // Starts a read, whose struct is valid during the call. End every read, now or later, with
+    // `farfield_read_complete` or `farfield_read_fail`.
+    void (*submit)(void *user, const struct farfield_read *read);
+    // Says that a read is no longer wanted, so that you may fail it at once. Ignore one that you
+    // do not have.
+    void (*cancel)(void *user, struct farfield_read_handle read);
+    // The last call, once it is unmounted or the loader has ended, and nothing of it is in use.
+    // If it cannot be mounted, this is not called.
+    void (*destroy)(void *user);
+    // How long a read may grow by joining neighbouring packages, or `FARFIELD_NONE`; by default
+    // 256 KiB.
+    int64_t max_joined_bytes;
+    // How many reads of packages may be open at once, and as many of the index; by default 16.
+    uint32_t max_reads;
+} farfield_source_desc;
+
+// One load and, in time, its package.
+typedef struct farfield_ticket {
+    // Opaque. Zero is no ticket.
+    uint64_t id;
+} farfield_ticket;
+
+// What to load, and how.
+typedef struct farfield_load_desc {
+    // `sizeof(farfield_load_desc)`.
+    size_t size;
+    // The package's name. Required.
+    const char *name;
+    // The kind that it must have; by default any.
+    farfield_kind kind;
+    // Higher is sooner. Its dependencies inherit it.
+    int32_t priority;
+    // Loads it without its dependencies.
+    bool alone;
+    // Handed back to `on_done`.
+    void *user;
+    // Says, once, that the load has succeeded or failed. It is called on any thread, perhaps
+    // before `farfield_loader_load` returns, and perhaps just after the ticket is released.
+    void (*on_done)(void *user, struct farfield_ticket ticket);
+} farfield_load_desc;
+
+// Where the log goes.
+typedef struct farfield_log_desc {
+    // `sizeof(farfield_log_desc)`.
+    size_t size;
+    // Handed back to `write`.
+    void *user;
+    // Takes one line, which is valid during the call. It is called on any thread, also on several
+    // at once. Any call into farfield that it makes is `FARFIELD_ERROR_IN_CALLBACK`.
+    void (*write)(void *user, farfield_log_level level, const char *line);
+    // The last level that is written.
+    farfield_log_level level;
+} farfield_log_desc;
+
+// Turns each asset of one kind into the engine's own type in a job. Its upload then hands that
+// over in place of bytes. Each callback is called on any thread, also on several at once.
+typedef struct farfield_preparer_desc {
+    // `sizeof(farfield_preparer_desc)`.
+    size_t size;
+    // The kind. Required.
+    farfield_kind kind;
+    // Handed back to each callback.
+    void *user;
+    // Makes the value. `package` is valid during the call. An error fails the levels that need
+    // the asset. Required.
+    farfield_status (*prepare)(void *user, const struct farfield_package *package, void **out_value);
+    // Frees a value that no upload has handed over, as when its level was no longer wanted.
+    void (*discard)(void *user, void *value);
+    // The kinds of the direct dependencies that `prepare` sees; by default none. Their bytes stay
+    // in memory while they are uploaded.
+    const farfield_kind *inputs;
+    // How many kinds those are.
+    size_t input_count;
+} farfield_preparer_desc;
+
+// One call of a generator, until it returns.
+typedef struct farfield_generation {
+    // Opaque. Zero is none.
+    uint64_t id;
+} farfield_generation;
+
+// Fills added levels with actors, in a job.
+typedef struct farfield_generator_desc {
+    // `sizeof(farfield_generator_desc)`.
+    size_t size;
+    // What added levels and saves call it. Required.
+    const char *name;
+    // Handed back to `generate`.
+    void *user;
+    // Gives a level's actors, in world coordinates, to `farfield_generation_add`. It is asked each
+    // time the level loads, on any thread, and must give the same ones, with ids that no other
+    // level has. An error fails that level alone. Required.
+    farfield_status (*generate)(void *user,
+                                struct farfield_generation generation,
+                                const char *level,
+                                const struct farfield_box *bounds);
+} farfield_generator_desc;
+
+// How viewers choose levels, in every world. Each may be `FARFIELD_NONE`.
+typedef struct farfield_streaming_desc {
+    // `sizeof(farfield_streaming_desc)`.
+    size_t size;
+    // How far past its range a level stays, as a fraction of that range; by default 0.1.
+    double hysteresis;
+    // Levels that a moving viewer will have in range this soon are loaded hidden; by default 2.
+    double look_ahead_seconds;
+    // How long a volume's levels stay after a viewer has left it; by default 2.
+    double cool_down_seconds;
+    // A level behind a viewer counts as `1 + view_bias` times as far off; by default 1.
+    double view_bias;
+    // In metres a second: a viewer that moves faster has teleported; by default 1,000.
+    double teleport_speed;
+    // How long a level that has been given memory is safe from being displaced; by default 1.
+    double dwell_seconds;
+    // How long what is no longer needed stays, unless its memory is; by default 5.
+    double garbage_seconds;
+} farfield_streaming_desc;
+
+// A runtime's settings.
+typedef struct farfield_runtime_desc {
+    // `sizeof(farfield_runtime_desc)`.
+    size_t size;
+    // An archive to mount, as a path or an address; by default none.
+    const char *path;
+    // Patches to mount over it, in order.
+    const char *const *patches;
+    // How many patches there are.
+    size_t patch_count;
+    // A loader that no other runtime has; by default a new one with the defaults. The runtime
+    // keeps it alive, and you still destroy your handle.
+    struct farfield_loader loader;
+    // The most that levels and assets may take; by default 2 GiB.
+    uint64_t memory_cap_bytes;
+    // A frame starts no more uploads once they add up to this; by default 64 MiB.
+    uint64_t upload_bytes_per_frame;
+    // If not null, the only kinds of asset that are loaded, as for a server.
+    const farfield_kind *only_kinds;
+    // How many kinds those are.
+    size_t only_kind_count;
+    // A preparer for each of some kinds.
+    const struct farfield_preparer_desc *preparers;
+    // How many preparers there are.
+    size_t preparer_count;
+    // What fills the levels that are added in play, in every world.
+    const struct farfield_generator_desc *generators;
+    // How many generators there are.
+    size_t generator_count;
+    // How viewers choose levels.
+    const struct farfield_streaming_desc *streaming;
+    // The limits on maps and levels, and on the packages of a default loader.
+    const struct farfield_limits_desc *limits;
+    // The map that seamless travels pass through; by default an empty one.
+    const char *transition_map;
+    // Sends `FARFIELD_CHANGE_INTEREST` as levels enter and leave each viewer's range.
+    bool track_interest;
+} farfield_runtime_desc;
+
+// An asset, from its upload to its release. Each upload gets a new one.
+typedef struct farfield_asset_handle {
+    // What to key the engine's copy by. Zero is no asset. Its low 32 bits are a small number that
+    // no other uploaded asset of the runtime has.
+    uint64_t id;
+} farfield_asset_handle;
+
+// An asset that game code keeps uploaded.
+typedef struct farfield_hold {
+    // Opaque. Zero is no hold.
+    uint64_t id;
+} farfield_hold;
+
 // The part of a world to wait for.
 typedef struct farfield_area_desc {
     // `sizeof(farfield_area_desc)`.
     size_t size;
-    // One of `FARFIELD_AREA_*`, which says what other fields are read.
-    uint32_t kind;
-    // A level, as in a change.
+    // Which other fields are read.
+    farfield_area_kind kind;
+    // A level.
     uint32_t level;
     // A viewer.
     struct farfield_viewer viewer;
@@ -176,26 +2167,34 @@ typedef struct farfield_area_desc {
     double radius;
 } farfield_area_desc;
 
-// An asset, from its upload to its release. Each upload gets a new one.
-typedef struct farfield_asset_handle {
-    // What to key the engine's copy by. Zero is no asset.
-    uint64_t id;
-} farfield_asset_handle;
+// An asset that the engine has. Later versions may add fields at the end.
+typedef struct farfield_asset {
+    // Its handle.
+    struct farfield_asset_handle handle;
+    // What other assets call it. Around a reload, several that are uploaded have the same.
+    const char *name;
+    // The kind of its package.
+    farfield_kind kind;
+} farfield_asset;
 
-// An actor, from its spawn to its despawn. Each spawn gets a new one.
+// An actor, from its spawn to the end of the frame that despawns it. Each spawn gets a new one.
 typedef struct farfield_actor_handle {
-    // What to key the engine's object by. Zero is no actor.
+    // What to key the engine's object by. Zero is no actor. Its low 32 bits are a small number
+    // that no other spawned actor of its world has.
     uint64_t id;
 } farfield_actor_handle;
 
-// One actor of a change. Later versions may add fields at the end.
+// An actor at one moment: what was cooked, with what play has changed on top. Later versions may
+// add fields at the end.
 typedef struct farfield_actor {
-    // Its handle.
+    // Its handle; zero while it waits in an unloaded place.
     struct farfield_actor_handle handle;
     // Its parent, which is spawned whenever it is; zero for a root.
     struct farfield_actor_handle parent;
     // Its id, which is the same in every spawn, run and cook.
     uint64_t id;
+    // Its parent's id; zero for a root.
+    uint64_t parent_id;
     // Its name, which need not be unique.
     const char *name;
     // Its class; empty if it has none.
@@ -204,15 +2203,39 @@ typedef struct farfield_actor {
     const struct farfield_asset_handle *assets;
     // How many assets it has.
     size_t asset_count;
-    // Its transform to its parent, or for a root to the origin. Column-major.
+    // Its tags.
+    const char *const *tags;
+    // How many tags it has.
+    size_t tag_count;
+    // Its properties, each with a `key`.
+    const struct farfield_value *properties;
+    // How many properties it has.
+    size_t property_count;
+    // The bytes that you last stored for it, or null.
+    const void *state;
+    // How many those are.
+    size_t state_byte_count;
+    // The bounds of its own geometry in the world, where it was cooked or first spawned; or null.
+    const struct farfield_box *bounds;
+    // Its transform to its parent, or for a root to the world.
+    struct farfield_transform transform;
+    // Its transform to the world.
+    struct farfield_transform world_transform;
+    // For an engine with a hierarchy: to its parent, or for a root to the origin. Column-major.
     float local_matrix[16];
-    // Its transform to the origin, for an engine with no hierarchy. Column-major.
+    // For an engine with none: to the origin. Column-major.
     float matrix[16];
     // The level that it belongs to.
     uint32_t level;
-    // Whether it should stay still until it is activated.
+    // It belongs to the level where it now is.
+    bool is_mobile;
+    // It should stay still until it is activated.
     bool has_physics;
-    // In an update, whether its transform is among what changed.
+    // A server sends it to clients.
+    bool replicates;
+    // It has no place in the world.
+    bool is_manager;
+    // In an update, its transform is among what changed. If not, keep your own, which may be newer.
     bool was_moved;
 } farfield_actor;
 
@@ -221,16 +2244,25 @@ typedef struct farfield_actor {
 typedef struct farfield_change {
     // What it asks for.
     farfield_change_kind kind;
-    // The kind of the asset's package, such as `MESH`. It does not end with a NUL.
-    uint8_t asset_kind[4];
+    // Its world. Uploads and releases have none, since worlds share assets.
+    struct farfield_world world;
     // The asset.
     struct farfield_asset_handle asset;
-    // The name of the asset or the level.
+    // The kind of the asset's package.
+    farfield_kind asset_kind;
+    // The name of the asset, the level or the actor; or the URL.
     const char *name;
-    // The asset's content, aligned to 16 bytes. It is farfield's own buffer, not a copy.
-    const uint8_t *bytes;
-    // How long the content is.
+    // The asset's content, aligned to 16 bytes. It is farfield's own buffer, not a copy. Null if
+    // its kind has a preparer.
+    const void *bytes;
+    // How long the content is, or was before it was prepared.
     size_t byte_count;
+    // What the preparer made. It is yours from here on.
+    void *prepared;
+    // A pointer to each asset that the upload needs directly, in order of name.
+    const struct farfield_asset *const *dependencies;
+    // How many those are.
+    size_t dependency_count;
     // A pointer to each actor.
     const struct farfield_actor *const *actors;
     // How many actors there are.
@@ -239,17 +2271,215 @@ typedef struct farfield_change {
     uint32_t level;
     // The state that the level has entered.
     farfield_level_state level_state;
-    // A notice, or why a level failed.
+    // Which notice it is.
+    farfield_notice notice;
+    // The kind of failure, if it tells of one.
+    farfield_status status;
+    // A line for a log.
     const char *message;
+    // The actors that a notice or an event is about.
+    const uint64_t *actor_ids;
+    // How many those are.
+    size_t actor_id_count;
+    // How much higher the cap would have to be for all that is wanted to fit.
+    uint64_t shortfall_bytes;
     // The world position that is the engine's zero from here on.
     double origin[3];
     // What to add to the engine's positions.
     double offset[3];
-    // The viewer.
+    // The viewer, which may since have been removed.
     struct farfield_viewer viewer;
     // True if the level entered the viewer's range, false if it left.
     bool entered;
+    // Which event it is.
+    farfield_event event;
+    // The state that the match has entered.
+    farfield_match_state match_state;
+    // The event's context.
+    struct farfield_context context;
+    // The player.
+    struct farfield_player player;
 } farfield_change;
+
+// What a runtime has done since it was made, and what it has now.
+typedef struct farfield_stats {
+    // Set it to `sizeof(farfield_stats)`.
+    size_t size;
+    // Frames opened, flushes too.
+    uint64_t frames;
+    // How long the last frame was open, the engine's work on its changes included.
+    double frame_seconds;
+    // Times that a level finished loading.
+    uint64_t levels_loaded;
+    // Times that a loaded level was unloaded.
+    uint64_t levels_unloaded;
+    // Times that a level failed to load.
+    uint64_t levels_failed;
+    // Actors sent to be spawned.
+    uint64_t actors_spawned;
+    // Actors sent to be despawned.
+    uint64_t actors_despawned;
+    // Uploads sent.
+    uint64_t uploads;
+    // Releases sent.
+    uint64_t releases;
+    // Bytes that the loader has read.
+    uint64_t bytes_read;
+    // The decoded bytes of the uploads sent.
+    uint64_t bytes_uploaded;
+    // Levels that are not yet as they are asked to be. Those that failed or do not fit count.
+    uint64_t levels_pending;
+    // Levels, holds and actors that have not yet been given memory.
+    uint64_t waiting_for_room;
+    // Reads, look-ups and jobs that the loader has yet to finish.
+    uint64_t jobs_outstanding;
+    // Deferred uploads that the engine has yet to end.
+    uint64_t uploads_outstanding;
+    // The memory cap.
+    uint64_t cap_bytes;
+    // All that counts toward it: live, garbage and spare.
+    uint64_t total_bytes;
+    // What wanted levels and holds have in flight, in memory or with the engine.
+    uint64_t live_bytes;
+    // What nothing needs, and has not yet been collected.
+    uint64_t garbage_bytes;
+    // The loader's cache and its buffers for reading.
+    uint64_t spare_bytes;
+    // The highest total at the end of any frame.
+    uint64_t peak_bytes;
+    // How much higher the cap would have to be for all that is wanted to fit.
+    uint64_t shortfall_bytes;
+} farfield_stats;
+
+// Names an actor to a call, by one of its two fields.
+typedef struct farfield_actor_key {
+    // Finds it while it is spawned, and as it despawns.
+    struct farfield_actor_handle handle;
+    // If `handle` is zero: finds it while it is spawned, or waits in an unloaded place.
+    uint64_t id;
+} farfield_actor_key;
+
+// Which actors to find. One must match every field that is set.
+typedef struct farfield_query_desc {
+    // `sizeof(farfield_query_desc)`.
+    size_t size;
+    // Its name.
+    const char *name;
+    // Its class.
+    const char *class_name;
+    // One of its tags.
+    const char *tag;
+    // Points to the number of its level.
+    const uint32_t *level;
+    // The most to find; by default all.
+    size_t limit;
+    // It replicates.
+    bool replicates;
+} farfield_query_desc;
+
+// A level to add to a running world: an instance of `source`, or what `generator` makes.
+typedef struct farfield_added_level_desc {
+    // `sizeof(farfield_added_level_desc)`.
+    size_t size;
+    // A name that no other level has. Required.
+    const char *name;
+    // A template of the archive, or a level of the map, to copy.
+    const char *source;
+    // Where the copy goes.
+    struct farfield_transform transform;
+    // One of the runtime's generators.
+    const char *generator;
+    // The bounds of what that makes.
+    struct farfield_box bounds;
+    // When it is wanted; by default by distance.
+    const struct farfield_rule_desc *rule;
+    // The map's data layers that it is in.
+    const char *const *layers;
+    // How many those are.
+    size_t layer_count;
+} farfield_added_level_desc;
+
+// A copy of an actor and all below it, to take to another world.
+typedef struct farfield_tree {
+    // Opaque. Zero is no tree.
+    uint64_t id;
+} farfield_tree;
+
+// A world's map and its settings. Later versions may add fields at the end.
+typedef struct farfield_world_info {
+    // The name of its map.
+    const char *map;
+    // The game mode that the map asks for, or null.
+    const char *game_mode;
+    // In metres per second squared, for the engine's physics.
+    double gravity[3];
+    // An actor below this is reported as fallen; `-INFINITY` if there is none.
+    double kill_height;
+    // The size of the engine's unit. farfield always works in metres.
+    double metres_per_unit;
+    // The range, in metres, of levels that have none of their own.
+    double default_range;
+    // How many actors the engine has.
+    size_t actor_count;
+    // Every level's number is below this. Some numbers may name none.
+    uint32_t level_count;
+    // The level that new actors go into.
+    uint32_t current_level;
+    // It loads, and spawns nothing.
+    bool is_hidden;
+    // It has been closed, and has despawned everything.
+    bool is_closed;
+} farfield_world_info;
+
+// One level. Later versions may add fields at the end.
+typedef struct farfield_level_info {
+    // Its full name.
+    const char *name;
+    // Its number within its world.
+    uint32_t level;
+    // How far it has come. The change stream may not have said so yet.
+    farfield_level_state state;
+    // 0 at full detail, and one more for each step of standing in for other levels.
+    uint32_t detail;
+    // Its bounds, or null.
+    const struct farfield_box *bounds;
+    // The viewers that had it in range in the last frame.
+    const struct farfield_viewer *viewers;
+    // How many those are.
+    size_t viewer_count;
+} farfield_level_info;
+
+// How a level is asked for, or let go.
+typedef struct farfield_request_desc {
+    // `sizeof(farfield_request_desc)`.
+    size_t size;
+    // What is asked of it, when loading.
+    farfield_target target;
+    // A flush is due until the promise ends.
+    bool blocking;
+} farfield_request_desc;
+
+// The result of a request, a restore, a reload or the writing of a save. Most move on only while
+// frames run, so never wait for one in a loop that runs none.
+typedef struct farfield_promise {
+    // Opaque. Zero is no promise.
+    uint64_t id;
+} farfield_promise;
+
+// What to open, and how.
+typedef struct farfield_world_desc {
+    // `sizeof(farfield_world_desc)`.
+    size_t size;
+    // The map to run; by default the archive's first.
+    const char *map;
+    // How long to wait for the map; by default with no limit.
+    double timeout_seconds;
+    // Does not wait at all. Frames read the map, and end with `FARFIELD_NOTICE_OPENED` or
+    // `FARFIELD_NOTICE_OPEN_FAILED`. Until then, calls on the world are `FARFIELD_PENDING`.
+    bool in_background;
+    // Runs a map that is in no archive and has no levels, for spawning and generating in.
+    bool empty;
+} farfield_world_desc;
 
 // All that is known of a viewer.
 typedef struct farfield_viewer_desc {
@@ -261,83 +2491,1147 @@ typedef struct farfield_viewer_desc {
     double velocity[3];
     // Levels this way are more urgent than those behind; by default none are.
     double direction[3];
-    // Multiplies every level's range; by default 1.
+    // Multiplies every level's range, or is `FARFIELD_NONE`; by default 1.
     double range_scale;
-    // The levels within this many metres are essential; by default none is.
+    // The cap never takes the levels within this many metres; by default it may take any.
     double inner_radius;
     // From -32768 to 32767: 1 makes its needs twice as urgent, and -1 half.
     int32_t priority;
-    // If not zero, it loads its levels without spawning them, as ahead of a teleport.
-    uint32_t preload;
+    // The most that it asks for. Ahead of a teleport, loaded is enough.
+    farfield_target target;
+    // It asks for nothing.
+    bool disabled;
 } farfield_viewer_desc;
 
-// What to open, and how.
-typedef struct farfield_world_desc {
-    // `sizeof(farfield_world_desc)`.
+// A volume to add to a running world.
+typedef struct farfield_volume_desc {
+    // `sizeof(farfield_volume_desc)`.
     size_t size;
-    // The archive. Required.
-    const char *path;
-    // The map to run; by default the archive's first.
-    const char *map;
-    // The most that levels and assets may take; by default 2 GiB.
-    uint64_t memory_cap_bytes;
-    // A frame starts no more uploads once they add up to this; by default 64 MiB.
-    uint64_t upload_bytes_per_frame;
-} farfield_world_desc;
+    // The region. Required.
+    const struct farfield_shape_desc *shape;
+    // The levels that it asks for.
+    const uint32_t *levels;
+    // How many those are.
+    size_t level_count;
+    // What it asks of them.
+    farfield_target target;
+    // A flush is due while a viewer is inside and they are not there.
+    bool blocking;
+    // It starts switched off.
+    bool disabled;
+} farfield_volume_desc;
+
+// A region of one world that asks for levels while a viewer is inside, and for a while after.
+typedef struct farfield_volume {
+    // Opaque. Zero is no volume.
+    uint64_t id;
+} farfield_volume;
+
+// The kind of what `farfield_model_read` reads.
+#define FARFIELD_KIND_MODEL 1279545165
+
+// The kind of what `farfield_mesh_read` reads.
+#define FARFIELD_KIND_MESH 1213416781
+
+// The kind of what `farfield_buffer_read` reads. An engine that loads meshes must load these too.
+#define FARFIELD_KIND_BUFFER 1380341058
+
+// The kind of what `farfield_material_read` reads.
+#define FARFIELD_KIND_MATERIAL 1280590157
+
+// The kind of what `farfield_texture_read` reads.
+#define FARFIELD_KIND_TEXTURE 1381259348
+
+// The kind of what `farfield_skin_read` reads.
+#define FARFIELD_KIND_SKIN 1313426259
+
+// The kind of what `farfield_morph_read` reads.
+#define FARFIELD_KIND_MORPH 1213223501
+
+// The kind of what `farfield_clip_read` reads.
+#define FARFIELD_KIND_CLIP 1346980931
+
+// The kind of what `farfield_collision_read` reads.
+#define FARFIELD_KIND_COLLISION 1280069443
+
+// The kind of what `farfield_tile_chunk_read` reads.
+#define FARFIELD_KIND_TILE_CHUNK 1162627412
+
+// The kind of what `farfield_tileset_read` reads.
+#define FARFIELD_KIND_TILESET 1413829460
 
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
 
-// How far an area has come, from 0 to 1. It is exactly 1 once every actor of it is spawned. Fails
-// if waiting is of no use: a level failed to load, or does not fit under the memory cap.
-farfield_status farfield_readiness(struct farfield_world world,
-                                   const struct farfield_area_desc *area,
-                                   float *out_progress);
+// Makes a transform of a move, a rotation and a scale.
+//
+// Threads: any.
+farfield_status farfield_transform_from_trs(const struct farfield_trs *trs,
+                                            struct farfield_transform *out_transform);
 
-// Whether a blocking level is wanted and is not there, so that the game should flush
-// `FARFIELD_AREA_BLOCKING` before it goes on.
-farfield_status farfield_is_flush_due(struct farfield_world world, bool *out_due);
+// Takes a transform apart. Shear is lost, and a mirror becomes a negative X scale.
+//
+// Threads: any.
+farfield_status farfield_transform_to_trs(const struct farfield_transform *transform,
+                                          struct farfield_trs *out_trs);
+
+// Why the last call on this thread that did not return `FARFIELD_OK` did not. Never null. It is
+// valid until there is another such call on this thread.
+//
+// Threads: any.
+const char *farfield_error_message(void);
+
+// In a callback that is about to fail, says why. It copies `message`, and gives `status` back to
+// be returned. Without it, the reason is that of the last call that failed in the callback.
+//
+// Threads: any.
+farfield_status farfield_set_error(farfield_status status, const char *message);
+
+// The one of an actor's properties, or of a map's items, that has this key; or null.
+//
+// Threads: any.
+const struct farfield_value *farfield_value_find(const struct farfield_value *values,
+                                                 size_t count,
+                                                 const char *key);
+
+// Starts a map. Free it with `farfield_draft_destroy`, whether or not it is written.
+//
+// Threads: any.
+farfield_status farfield_draft_create(const struct farfield_draft_desc *desc,
+                                      struct farfield_draft *out_draft);
+
+// Frees a draft.
+//
+// Threads: any.
+farfield_status farfield_draft_destroy(struct farfield_draft draft);
+
+// Adds actors for the partitioner to place: all of them, or on a failure none. A parent may come
+// in a later call, but before the draft is next partitioned.
+//
+// Threads: any.
+farfield_status farfield_draft_add_actors(struct farfield_draft draft,
+                                          const struct farfield_actor_desc *actors,
+                                          size_t count);
+
+// Adds a streaming level by hand. Levels lie in the file in the order added.
+//
+// Threads: any.
+farfield_status farfield_draft_add_level(struct farfield_draft draft,
+                                         const struct farfield_level_desc *desc);
+
+// Declares a data layer, with the state that it starts in.
+//
+// Threads: any.
+farfield_status farfield_draft_add_layer(struct farfield_draft draft,
+                                         const char *name,
+                                         farfield_layer_state state);
+
+// Adds a volume.
+//
+// Threads: any.
+farfield_status farfield_draft_add_volume(struct farfield_draft draft,
+                                          const struct farfield_draft_volume_desc *desc);
+
+// Partitions the actors now, and lists all levels, the persistent one first, so that you can make
+// stand-ins for them. Otherwise, writing the draft partitions it. If partitioning fails, the draft
+// can only be destroyed.
+//
+// The list is lent until this function next succeeds on this thread.
+//
+// Threads: any.
+farfield_status farfield_draft_partition(struct farfield_draft draft,
+                                         const struct farfield_draft_level *const **out_levels,
+                                         size_t *out_count);
+
+// Tells one of several siblings of the same name from the others. The fingerprint should hold
+// what is particular to it, such as its place, and never its position in a list.
+//
+// Threads: any.
+farfield_status farfield_id_distinguished(uint64_t id,
+                                          const void *fingerprint,
+                                          size_t byte_count,
+                                          uint64_t *out_id);
+
+// Starts an archive. Free the writer with `farfield_writer_destroy`, whether or not it finishes.
+//
+// Threads: any.
+farfield_status farfield_writer_create(const struct farfield_writer_desc *desc,
+                                       struct farfield_writer *out_writer);
+
+// Frees a writer, with the archive that it made in memory. An unfinished file leaves no trace.
+//
+// Threads: any.
+farfield_status farfield_writer_destroy(struct farfield_writer writer);
+
+// Sets how later packages are stored.
+//
+// Threads: any.
+farfield_status farfield_writer_set_codec(struct farfield_writer writer, farfield_codec codec);
+
+// Writes an asset now, whether or not an actor uses it. Its dependencies may be added later.
+//
+// A name is parts joined by `/`, none of them empty, `.` or `..`, with no backslash or control
+// character. Those that start with `@` are the writer's own. A refusal leaves the writer usable.
+//
+// Threads: any.
+farfield_status farfield_writer_add_asset(struct farfield_writer writer,
+                                          const char *name,
+                                          const struct farfield_asset_desc *desc);
+
+// Asks `provide_asset` for an asset and all that it needs, and writes those that are not written.
+//
+// Threads: any.
+farfield_status farfield_writer_require_asset(struct farfield_writer writer, const char *name);
+
+// For a patch or a mod: hides the package of this name in earlier mounts.
+//
+// Threads: any.
+farfield_status farfield_writer_add_tombstone(struct farfield_writer writer, const char *name);
+
+// For a patch or a mod: lets added assets depend on a package that another mount supplies.
+//
+// Threads: any.
+farfield_status farfield_writer_allow_external(struct farfield_writer writer, const char *name);
+
+// Writes a level outside any map, to be instanced or spawned from in play. Its rule, layers and
+// stand-ins are not kept.
+//
+// Threads: any.
+farfield_status farfield_writer_add_template(struct farfield_writer writer,
+                                             const struct farfield_level_desc *desc);
+
+// Partitions a draft and writes it, which uses it up. An archive's first map is its default.
+// If this fails with some of the map written, finishing fails too. `out_summary` may be null.
+//
+// Threads: any.
+farfield_status farfield_writer_add_map(struct farfield_writer writer,
+                                        struct farfield_draft draft,
+                                        struct farfield_map_summary *out_summary);
+
+// Writes the index, and puts a file in its place. It fails on a missing dependency or a cycle.
+// Either way, the writer can then only be destroyed. `out_written` may be null.
+//
+// Threads: any.
+farfield_status farfield_writer_finish(struct farfield_writer writer,
+                                       struct farfield_written *out_written);
+
+// Checks and reads a skin.
+//
+// The result is lent until this function next succeeds on this thread.
+//
+// Threads: any.
+farfield_status farfield_skin_read(const void *bytes,
+                                   size_t byte_count,
+                                   const struct farfield_skin **out_skin);
+
+// Checks and reads a morph.
+//
+// The result is lent until this function next succeeds on this thread, and points into `bytes`.
+//
+// Threads: any.
+farfield_status farfield_morph_read(const void *bytes,
+                                    size_t byte_count,
+                                    const struct farfield_morph **out_morph);
+
+// Checks and reads a clip, with all its keys.
+//
+// The result is lent until this function next succeeds on this thread, and points into `bytes`.
+//
+// Threads: any.
+farfield_status farfield_clip_read(const void *bytes,
+                                   size_t byte_count,
+                                   const struct farfield_clip **out_clip);
+
+// Checks and reads a collision shape. It does not test that a hull is convex.
+//
+// The result is lent until this function next succeeds on this thread, and points into `bytes`.
+//
+// Threads: any.
+farfield_status farfield_collision_read(const void *bytes,
+                                        size_t byte_count,
+                                        const struct farfield_collision **out_collision);
+
+// Checks and reads a material.
+//
+// The result is lent until this function next succeeds on this thread.
+//
+// Threads: any.
+farfield_status farfield_material_read(const void *bytes,
+                                       size_t byte_count,
+                                       const struct farfield_material **out_material);
+
+// The material of a part that names none: white, metallic, rough and opaque.
+//
+// The result is lent until this function next succeeds on this thread.
+//
+// Threads: any.
+farfield_status farfield_material_default(const struct farfield_material **out_material);
+
+// Checks and reads a mesh, with all its indices. `find_buffer` is asked for each buffer that it
+// shares, and may be null for a mesh that shares none.
+//
+// The result is lent until this function next succeeds on this thread, and points into `bytes`
+// and those buffers.
+//
+// Threads: any.
+farfield_status farfield_mesh_read(const void *bytes,
+                                   size_t byte_count,
+                                   farfield_find_buffer find_buffer,
+                                   void *user,
+                                   const struct farfield_mesh **out_mesh);
+
+// Checks and reads a buffer, for an engine that shares it on the GPU too.
+//
+// The result is lent until this function next succeeds on this thread, and points into `bytes`.
+//
+// Threads: any.
+farfield_status farfield_buffer_read(const void *bytes,
+                                     size_t byte_count,
+                                     const struct farfield_buffer **out_buffer);
+
+// Checks and reads a model. As for every reader, `bytes` starts at a multiple of 4, and damage is
+// `FARFIELD_ERROR_LOAD`.
+//
+// The result is lent until this function next succeeds on this thread.
+//
+// Threads: any.
+farfield_status farfield_model_read(const void *bytes,
+                                    size_t byte_count,
+                                    const struct farfield_model **out_model);
+
+// Checks and reads a texture.
+//
+// The result is lent until this function next succeeds on this thread, and points into `bytes`.
+//
+// Threads: any.
+farfield_status farfield_texture_read(const void *bytes,
+                                      size_t byte_count,
+                                      const struct farfield_texture **out_texture);
+
+// Checks and reads a chunk of tiles.
+//
+// The result is lent until this function next succeeds on this thread, and points into `bytes`.
+//
+// Threads: any.
+farfield_status farfield_tile_chunk_read(const void *bytes,
+                                         size_t byte_count,
+                                         const struct farfield_tile_chunk **out_chunk);
+
+// Checks and reads a tileset.
+//
+// The result is lent until this function next succeeds on this thread, and points into `bytes`.
+//
+// Threads: any.
+farfield_status farfield_tileset_read(const void *bytes,
+                                      size_t byte_count,
+                                      const struct farfield_tileset **out_tileset);
+
+// The id of an actor that was given an explicit key. It survives renaming and reparenting.
+//
+// Threads: any.
+farfield_status farfield_id_from_key(const char *key, uint64_t *out_id);
+
+// The id of an actor with no key: from its name and its parent's id, which is zero for a root.
+//
+// Threads: any.
+farfield_status farfield_id_from_name(uint64_t parent_id, const char *name, uint64_t *out_id);
+
+// The id that a cooked actor has in the added level of this name, which is an instance.
+//
+// Threads: any.
+farfield_status farfield_id_in_instance(uint64_t id, const char *instance, uint64_t *out_id);
+
+// The id that an actor of a template has below the root that was spawned from it.
+//
+// Threads: any.
+farfield_status farfield_id_in_spawn(uint64_t id, uint64_t root_id, uint64_t *out_id);
+
+// Adds a context, whose world is empty until it has travelled. It lasts until you close it or
+// destroy the runtime.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_context_create(struct farfield_runtime runtime,
+                                        const struct farfield_context_desc *desc,
+                                        struct farfield_context *out_context);
+
+// Has the next frame end a context's play and close its world. Both are gone in the frame after
+// `FARFIELD_NOTICE_CLOSED`.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_context_close(struct farfield_context context);
+
+// Describes a context. The answer is lent.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_context_describe(struct farfield_context context,
+                                          const struct farfield_context_info **out_info);
+
+// Queues a login, which ends as `FARFIELD_EVENT_LOGGED_IN` or `FARFIELD_EVENT_LOGIN_REFUSED`. The
+// player gets a viewer at a start and, once that place is there, a pawn.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_player_login(struct farfield_context context,
+                                      const struct farfield_login_desc *desc,
+                                      struct farfield_player *out_player);
+
+// Queues a player's leaving, with their pawn. It also withdraws a login that is still waiting,
+// and does nothing for a player who has gone.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_player_logout(struct farfield_context context,
+                                       struct farfield_player player);
+
+// Queues a new pawn for a player, in place of any that they have.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_player_restart(struct farfield_context context,
+                                        struct farfield_player player);
+
+// Queues a player's taking control of the actor with this id, or of none if it is zero.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_player_possess(struct farfield_context context,
+                                        struct farfield_player player,
+                                        uint64_t actor_id);
+
+// Describes a player. The answer is lent.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_player_describe(struct farfield_context context,
+                                         struct farfield_player player,
+                                         const struct farfield_player_info **out_info);
+
+// Records a travel, which starts with the next frame and never blocks. It replaces one that is
+// under way. A malformed URL fails here; a missing or broken map comes as
+// `FARFIELD_EVENT_TRAVEL_FAILED`, and the old world goes on.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_travel(struct farfield_context context,
+                                const struct farfield_travel_desc *desc);
+
+// Queues a command for a frame to carry out. One that cannot be gives `FARFIELD_EVENT_ERROR`.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_context_command(struct farfield_context context, farfield_command command);
+
+// The `FARFIELD_VERSION` that the library was built with.
+//
+// Threads: any.
+uint32_t farfield_version(void);
+
+// The `FARFIELD_FEATURE_*` bits of what the library was built with. Asking for anything else is
+// `FARFIELD_ERROR_UNSUPPORTED`.
+//
+// Threads: any.
+uint32_t farfield_features(void);
+
+// Gives bytes back.
+//
+// Threads: any.
+farfield_status farfield_bytes_release(struct farfield_bytes bytes);
+
+// Makes a loader with nothing mounted, and starts its workers. Destroy it when you are done.
+//
+// Threads: any.
+farfield_status farfield_loader_create(const struct farfield_loader_desc *desc,
+                                       struct farfield_loader *out_loader);
+
+// Ends a handle, once the calls on it have returned. The loader ends with the last of its handles
+// and its runtime: open loads fail, and the call waits for the workers to finish their jobs. After
+// that, a callback comes only as you end a read or release a ticket or bytes.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_loader_destroy(struct farfield_loader loader);
+
+// Does one piece of work on this thread: some look-ups, one read with its checks, or one decoder,
+// preparer or generator. `out_ran` is false if there was none.
+//
+// Threads: any, and several at once.
+farfield_status farfield_loader_run_job(struct farfield_loader loader, bool *out_ran);
+
+// How long until a read is due to be tried again, or `INFINITY`. With no workers, run a job then.
+//
+// Threads: any.
+farfield_status farfield_loader_next_retry(struct farfield_loader loader, double *out_seconds);
+
+// Changes how much is kept of packages that nobody holds.
+//
+// Threads: any.
+farfield_status farfield_loader_set_cache_bytes(struct farfield_loader loader, uint64_t bytes);
+
+// Its counts and sizes. Cheap enough for every frame.
+//
+// Threads: any.
+farfield_status farfield_loader_get_stats(struct farfield_loader loader,
+                                          struct farfield_loader_stats *out_stats);
+
+// Mounts an archive, a patch, a folder or an address. A later mount overrides earlier ones by
+// name. It reads a file's header, and no more; for an address it does no I/O at all. `out_mount`
+// may be null.
+//
+// Threads: any.
+farfield_status farfield_loader_mount(struct farfield_loader loader,
+                                      const char *path,
+                                      struct farfield_mount *out_mount);
+
+// Mounts an archive by mapping it into memory, so that uncompressed packages are never copied. No
+// process may cut the file or write to it while it is in use; replacing it by renaming is safe.
+// `out_mount` may be null.
+//
+// Threads: any.
+farfield_status farfield_loader_mount_mapped(struct farfield_loader loader,
+                                             const char *path,
+                                             struct farfield_mount *out_mount);
+
+// Mounts an archive that is in your memory or behind your I/O. It never blocks. One in memory is
+// checked here; any other is first read, and may fail, when a load looks in it. `out_mount` may
+// be null.
+//
+// Threads: any.
+farfield_status farfield_loader_mount_source(struct farfield_loader loader,
+                                             const struct farfield_source_desc *desc,
+                                             struct farfield_mount *out_mount);
+
+// Takes a mount out of later look-ups. Its loaded packages stay valid, and loads that were
+// already looked up go on.
+//
+// Threads: any.
+farfield_status farfield_loader_unmount(struct farfield_loader loader, struct farfield_mount mount);
+
+// Ends a read whose buffer has `byte_count` bytes. Fewer than were wanted means that the archive
+// ends there; more is an error, and leaves the read open.
+//
+// Threads: any.
+farfield_status farfield_read_complete(struct farfield_read_handle read, size_t byte_count);
+
+// Ends a read with no bytes, and says why. If `status` is `FARFIELD_ERROR_UNAVAILABLE` or
+// `FARFIELD_ERROR_TIMED_OUT`, it is submitted again after a while; any other is for good.
+//
+// Threads: any.
+farfield_status farfield_read_fail(struct farfield_read_handle read,
+                                   farfield_status status,
+                                   const char *message);
+
+// Starts to load a package with its dependencies. Loads of one package share the work. Release
+// the ticket when you are done with it.
+//
+// Threads: any.
+farfield_status farfield_loader_load(struct farfield_loader loader,
+                                     const struct farfield_load_desc *desc,
+                                     struct farfield_ticket *out_ticket);
+
+// The package, or `FARFIELD_PENDING`, or why the load failed. The package, with all that it
+// points to, is valid until the ticket is released.
+//
+// Threads: any.
+farfield_status farfield_ticket_poll(struct farfield_ticket ticket,
+                                     const struct farfield_package **out_package);
+
+// The same, but waits for the load to end. If the time, which may be `INFINITY`, runs out first,
+// the load goes on.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_ticket_wait(struct farfield_ticket ticket,
+                                     double timeout_seconds,
+                                     const struct farfield_package **out_package);
+
+// How far a load has come, from 0 to 1. It never falls, and is 1 only once it has succeeded.
+//
+// Threads: any.
+farfield_status farfield_ticket_progress(struct farfield_ticket ticket, float *out_progress);
+
+// Changes the priority of whatever has not started.
+//
+// Threads: any.
+farfield_status farfield_ticket_set_priority(struct farfield_ticket ticket, int32_t priority);
+
+// Cancels a load that has not ended, or lets its package go to the cache.
+//
+// Threads: any.
+farfield_status farfield_ticket_release(struct farfield_ticket ticket);
+
+// Sets the log of the whole process, or with null turns it off, as it is at first. Once this
+// returns, the earlier `write` is not running and is not called again.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_set_log(const struct farfield_log_desc *desc);
+
+// Makes a runtime with no world yet. It reads the header of each file that `desc` names, and
+// waits for nothing else. Destroy it when you are done.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_runtime_create(const struct farfield_runtime_desc *desc,
+                                        struct farfield_runtime *out_runtime);
+
+// Frees a runtime with its worlds and contexts, and lets go of its loader. It sends no more
+// changes: to be told to despawn and release everything, and to finish writing saves, call
+// `farfield_begin_close` first.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_runtime_destroy(struct farfield_runtime runtime);
+
+// Gives a new handle to a runtime's loader. Destroy it when you are done.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_runtime_loader(struct farfield_runtime runtime,
+                                        struct farfield_loader *out_loader);
+
+// Says that the upload just taken will finish later. Actors that need it, and readiness, wait
+// until it is acknowledged or failed. Its bytes still go with the change, unless you keep them.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_upload_defer(struct farfield_runtime runtime);
+
+// Keeps the bytes of the upload just taken where they are, until you release them. They may
+// outlive the asset and the runtime.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_upload_keep(struct farfield_runtime runtime,
+                                     struct farfield_bytes *out_bytes);
+
+// Ends a deferred upload. One may be released before it ends; this is then `FARFIELD_ERROR_STALE`,
+// and does no harm.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_upload_acknowledge(struct farfield_runtime runtime,
+                                            struct farfield_asset_handle asset);
+
+// Fails the upload just taken or a deferred one, and with it the levels that need it. The asset
+// is still released.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_upload_fail(struct farfield_runtime runtime,
+                                     struct farfield_asset_handle asset,
+                                     const char *message);
+
+// Corrects what the engine's copy of an asset counts toward the cap, which is at first the size
+// of its package.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_asset_set_bytes(struct farfield_runtime runtime,
+                                         struct farfield_asset_handle asset,
+                                         uint64_t bytes);
+
+// An uploaded asset by name, such as one that is held. A reload gives the name to another.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_asset_find(struct farfield_runtime runtime,
+                                    const char *name,
+                                    struct farfield_asset_handle *out_asset);
+
+// Has an asset and its dependencies uploaded, under the cap, and kept until you release the hold
+// or close the runtime.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_hold_add(struct farfield_runtime runtime,
+                                  const char *name,
+                                  struct farfield_hold *out_hold);
+
+// How far a held asset has come, from 0 to exactly 1 once it is uploaded. It fails if the asset
+// did, or does not fit.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_hold_readiness(struct farfield_runtime runtime,
+                                        struct farfield_hold hold,
+                                        float *out_progress);
+
+// Ends a hold.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_hold_release(struct farfield_runtime runtime, struct farfield_hold hold);
 
 // Opens a frame, and ends any that is still open. `dt_seconds` is the game time since the last.
 // `budget_seconds` is the real time that farfield and the engine may spend on its changes; even
 // with 0 it makes progress. It never waits for I/O.
-farfield_status farfield_begin_frame(struct farfield_world world,
+//
+// Threads: any; not in a callback.
+farfield_status farfield_begin_frame(struct farfield_runtime runtime,
                                      double dt_seconds,
                                      double budget_seconds);
 
-// Opens a frame with no budget, in which `farfield_next_change` waits for I/O until the area is
-// there or the time, which may be `INFINITY`, runs out. Then ask `farfield_flush_result`.
+// Opens a frame of the world's runtime with no budget, in which `farfield_next_change` waits for
+// I/O until the area is there or the time, which may be `INFINITY`, runs out. Then ask
+// `farfield_flush_result`.
+//
+// Threads: any; not in a callback.
 farfield_status farfield_begin_flush(struct farfield_world world,
                                      const struct farfield_area_desc *area,
                                      double timeout_seconds);
 
-// Opens a frame with no budget that despawns all that was spawned, and releases all that was
-// uploaded.
-farfield_status farfield_begin_close(struct farfield_world world);
+// Opens a flush that lasts until every travel has ended and the contexts' worlds have streamed
+// in. A travel that fails in it is its result.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_begin_travel_flush(struct farfield_runtime runtime,
+                                            double timeout_seconds);
+
+// Opens a flush that despawns all that was spawned, releases all that was uploaded, and waits
+// for saves that are being written. The worlds can still be saved afterwards.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_begin_close(struct farfield_runtime runtime);
 
 // Takes the open frame's next change, or null once the frame is over. Carry it out before taking
-// another: that time counts toward the budget.
+// another: that time counts toward the budget. Any other call may be made meanwhile.
 //
-// The change and all that it points to belong to the world. They are valid until this is next
-// called on that world, or the world is destroyed.
-farfield_status farfield_next_change(struct farfield_world world,
+// The change and all that it points to are valid until this is next called on that runtime, or
+// the runtime is destroyed.
+//
+// Threads: any, one at a time; not in a callback. While a flush waits, so does every other call
+// on the runtime.
+farfield_status farfield_next_change(struct farfield_runtime runtime,
                                      const struct farfield_change **out_change);
 
-// How the last flush or close ended: `FARFIELD_OK` if all of it is done, or else why not. It is
-// `FARFIELD_ERROR_INVALID` while changes are left to take, and after another frame has begun.
-farfield_status farfield_flush_result(struct farfield_world world);
+// How the last flush or close ended: `FARFIELD_OK` if all of it is done, or else why not.
+// `FARFIELD_ERROR_UPLOAD` may mean that only deferred uploads are left: end them, and flush again.
+// It is `FARFIELD_ERROR_INVALID` while changes are left to take, and after another frame has begun.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_flush_result(struct farfield_runtime runtime);
 
-// Why the last call that failed on this thread did. Never null. It is valid until another call
-// fails on this thread, or the thread ends.
-const char *farfield_error_message(void);
+// Its counts and sizes. Cheap enough for every frame.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_runtime_stats(struct farfield_runtime runtime,
+                                       struct farfield_stats *out_stats);
 
-// Adds a viewer. Fails if a number of it is not finite.
+// Changes the memory cap. A lower one is met over the coming frames. It fails, and changes
+// nothing, if the persistent levels and what lies within viewers' inner radii would not fit.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_runtime_set_memory_cap(struct farfield_runtime runtime, uint64_t bytes);
+
+// Has the coming frames collect all present garbage, without waiting out its delay.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_runtime_collect_garbage(struct farfield_runtime runtime);
+
+// The key that names an actor by its id.
+//
+// Threads: any.
+struct farfield_actor_key farfield_by_id(uint64_t id);
+
+// The key that names an actor by its handle.
+//
+// Threads: any.
+struct farfield_actor_key farfield_by_handle(struct farfield_actor_handle handle);
+
+// An actor that is spawned, or that waits in an unloaded place: one that is mobile, or was
+// spawned or reparented in play. This is also how a reference is followed. The answer is lent.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_actor_get(struct farfield_world world,
+                                   struct farfield_actor_key actor,
+                                   const struct farfield_actor **out_actor);
+
+// The spawned actors that match; with a null query, all. Any field finds them by an index, with
+// no scan. The answer is lent.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_actor_find(struct farfield_world world,
+                                    const struct farfield_query_desc *query,
+                                    const struct farfield_actor *const **out_actors,
+                                    size_t *out_count);
+
+// Adds actors to the level that is being generated. If one is not valid, none is added.
+//
+// Threads: any, until the generator returns.
+farfield_status farfield_generation_add(struct farfield_generation generation,
+                                        const struct farfield_actor_desc *actors,
+                                        size_t count);
+
+// Adds a level, which then streams like any other and is in saves. What play changed in an
+// earlier level of this name applies to it. `out_level` may be null.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_level_add(struct farfield_world world,
+                                   const struct farfield_added_level_desc *desc,
+                                   uint32_t *out_level);
+
+// Takes a level out of the world, whatever asks for it. What play changed in it is kept.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_level_remove(struct farfield_world world, uint32_t level);
+
+// How far an area has come, from 0 to exactly 1 once every actor of it is spawned. It fails if
+// waiting is of no use: a level failed to load, or does not fit under the memory cap.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_readiness(struct farfield_world world,
+                                   const struct farfield_area_desc *area,
+                                   float *out_progress);
+
+// Whether, as of the last frame, play should wait for a level. farfield never does so by itself:
+// flush `FARFIELD_AREA_BLOCKING`, or show a loading screen until this is false.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_is_flush_due(struct farfield_world world, bool *out_due);
+
+// Sets what happens when streaming falls behind.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_world_set_when_behind(struct farfield_world world,
+                                               farfield_when_behind policy);
+
+// Adds an actor to its parent's level, or else the current one; a mobile actor goes to the level
+// where it stands. It is spawned once that level is visible and its assets are uploaded. If one
+// is missing, `FARFIELD_NOTICE_ACTOR_FAILED` says so. `out_id` may be null.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_actor_spawn(struct farfield_world world,
+                                     const struct farfield_actor_desc *desc,
+                                     uint64_t *out_id);
+
+// The same, with a copy of a cooked template's actors below it.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_actor_spawn_from(struct farfield_world world,
+                                          const char *template_name,
+                                          const struct farfield_actor_desc *root,
+                                          uint64_t *out_id);
+
+// Moves an actor: `transform` is to its parent, or for a root to the world.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_actor_set_transform(struct farfield_world world,
+                                             struct farfield_actor_key actor,
+                                             const struct farfield_transform *transform);
+
+// Sets the property that has the value's `key`.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_actor_set_property(struct farfield_world world,
+                                            struct farfield_actor_key actor,
+                                            const struct farfield_value *property);
+
+// Removes a property, even a cooked one.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_actor_remove_property(struct farfield_world world,
+                                               struct farfield_actor_key actor,
+                                               const char *key);
+
+// Stores a copy of your own bytes with an actor, which come back as its `state` at every later
+// spawn, and are in saves. By handle it still works as the actor despawns. No change follows.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_actor_set_state(struct farfield_world world,
+                                         struct farfield_actor_key actor,
+                                         const void *state,
+                                         size_t byte_count);
+
+// Gives an actor a new parent where it stands, or none if `parent` is all zeros. It moves to that
+// parent's level with all below it.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_actor_reparent(struct farfield_world world,
+                                        struct farfield_actor_key actor,
+                                        struct farfield_actor_key parent);
+
+// Destroys an actor and all below it, for good.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_actor_destroy(struct farfield_world world,
+                                       struct farfield_actor_key actor);
+
+// Copies an actor and all below it, with their ids, properties and state. Destroy the copy when
+// you are done.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_tree_copy(struct farfield_world world,
+                                   struct farfield_actor_key root,
+                                   struct farfield_tree *out_tree);
+
+// Spawns a copy in any world with the same archives, where it stood. It fails, and changes
+// nothing, if one of its ids is in use.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_tree_spawn(struct farfield_world world, struct farfield_tree tree);
+
+// Frees a copy.
+//
+// Threads: any.
+farfield_status farfield_tree_destroy(struct farfield_tree tree);
+
+// Describes a world. The answer is lent.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_world_describe(struct farfield_world world,
+                                        const struct farfield_world_info **out_info);
+
+// The box around all of a world's levels, or `FARFIELD_ERROR_NOT_FOUND` if none has bounds. It
+// visits every level.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_world_bounds(struct farfield_world world, struct farfield_box *out_bounds);
+
+// Keeps every level from being shown, or lets them be again. A hidden world loads as usual, and
+// an area of it is ready once it is loaded.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_world_set_hidden(struct farfield_world world, bool hidden);
+
+// Changes the range, in metres, of the levels that have none of their own.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_world_set_default_range(struct farfield_world world, double metres);
+
+// Tries again every level, and every single actor, that has failed and is still wanted.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_world_retry_failed(struct farfield_world world);
+
+// Switches a data layer. Its levels are never more than its state allows, whoever asks.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_layer_set(struct farfield_world world,
+                                   const char *name,
+                                   farfield_layer_state state);
+
+// The state of the data layer of that name, ignoring case.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_layer_get(struct farfield_world world,
+                                   const char *name,
+                                   farfield_layer_state *out_state);
+
+// The names of the map's data layers. The answer is lent.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_layer_list(struct farfield_world world,
+                                    const char *const **out_names,
+                                    size_t *out_count);
+
+// The level of that name. Case is ignored, and leading folders may be left out.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_level_find(struct farfield_world world,
+                                    const char *name,
+                                    uint32_t *out_level);
+
+// Describes a level. The answer is lent.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_level_describe(struct farfield_world world,
+                                        uint32_t level,
+                                        const struct farfield_level_info **out_info);
+
+// Describes the levels that are wanted or in memory, in order. The answer is lent.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_level_list_active(struct farfield_world world,
+                                           const struct farfield_level_info *const **out_levels,
+                                           size_t *out_count);
+
+// Says in words what asks for a level, what it waits for, and where its time went. The answer is
+// lent.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_level_why(struct farfield_world world,
+                                   uint32_t level,
+                                   const char **out_text);
+
+// Asks for a level until it is unloaded, whatever the viewers do. Asking the same again joins the
+// earlier request, and asking otherwise cancels it. The promise, which is yours to release, ends
+// once the level is there, has failed or does not fit. `out_promise` may be null.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_level_load(struct farfield_world world,
+                                    const char *name,
+                                    const struct farfield_request_desc *desc,
+                                    struct farfield_promise *out_promise);
+
+// Withdraws the request for a level. The promise, which is yours to release, ends once it is
+// unloaded, or is what its rule and volumes still ask for. `out_promise` may be null.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_level_unload(struct farfield_world world,
+                                      const char *name,
+                                      const struct farfield_request_desc *desc,
+                                      struct farfield_promise *out_promise);
+
+// Sets the level that new actors go into, which need not be loaded.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_level_set_current(struct farfield_world world, uint32_t level);
+
+// Runs a map from what is mounted. It waits until the map is read, unless told not to, but loads
+// no level. The world lasts until you close it or destroy the runtime.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_world_open(struct farfield_runtime runtime,
+                                    const struct farfield_world_desc *desc,
+                                    struct farfield_world *out_world);
+
+// `FARFIELD_OK` if a world is open, `FARFIELD_PENDING` while its map is being read, or else why
+// that failed.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_world_status(struct farfield_world world);
+
+// Has the coming frames despawn all of a world that you opened, ending with
+// `FARFIELD_NOTICE_CLOSED`. It can be saved until the frame after that, and is then gone. One
+// that is not open yet is gone at once.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_world_close(struct farfield_world world);
+
+// Writes three numbers: the world position that is the engine's zero, as of the last shift that
+// it took. Only an actor's matrices are relative to it.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_origin_get(struct farfield_world world, double *out_origin);
+
+// Queues a `FARFIELD_CHANGE_ORIGIN_SHIFT`. Nothing is loaded or spawned again.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_origin_set(struct farfield_world world, double x, double y, double z);
+
+// Shifts the origin to a viewer whenever that is more than `metres` from it. At 4,096 m a `float`
+// is good to half a millimetre.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_origin_follow(struct farfield_world world,
+                                       struct farfield_viewer viewer,
+                                       double metres);
+
+// Leaves the origin where it is from now on.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_origin_stop_following(struct farfield_world world);
+
+// `FARFIELD_PENDING` until it ends, and then how it did.
+//
+// Threads: any.
+farfield_status farfield_promise_result(struct farfield_promise promise);
+
+// The same, with the ids of the actors that a restored save has changes for and the map no longer
+// has. The answer is lent.
+//
+// Threads: any.
+farfield_status farfield_promise_orphans(struct farfield_promise promise,
+                                         const uint64_t **out_ids,
+                                         size_t *out_count);
+
+// Frees a promise. It cancels nothing.
+//
+// Threads: any.
+farfield_status farfield_promise_release(struct farfield_promise promise);
+
+// Says where actors are now: each transform is to the parent, or for a root to the world. Report
+// those that moved, every frame or few; it is how a mobile actor changes level. All that can be
+// are applied, and the error is that of one that could not. No change is sent back.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_report_transforms(struct farfield_world world,
+                                           const struct farfield_actor_handle *actors,
+                                           const struct farfield_transform *transforms,
+                                           size_t count);
+
+// Says that the property with the value's `key` has a new value. No change is sent back.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_report_property(struct farfield_world world,
+                                         struct farfield_actor_handle actor,
+                                         const struct farfield_value *property);
+
+// Says that an actor has a new parent, or none if that is zero, and has not moved in the world.
+// No change is sent back.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_report_parent(struct farfield_world world,
+                                       struct farfield_actor_handle actor,
+                                       struct farfield_actor_handle parent);
+
+// Says that an actor is gone for good, with all below it. No despawn is sent for them.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_report_destroyed(struct farfield_world world,
+                                          struct farfield_actor_handle actor);
+
+// Says that the engine has dropped all of a level's actors. None is destroyed: if the level is
+// still wanted, they are spawned again.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_report_level_cleared(struct farfield_world world, uint32_t level);
+
+// Takes a cheap snapshot of actors, data layers and added levels. It has what farfield was told,
+// so report where live actors are, and store their state, first. Destroy it when you are done.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_save_take(struct farfield_world world, struct farfield_save *out_save);
+
+// Replaces all that play has changed with what a save holds. Every actor is despawned and spawned
+// again, within the frames' budgets. The promise is yours to release; `out_promise` may be null.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_save_restore(struct farfield_world world,
+                                      struct farfield_save save,
+                                      struct farfield_promise *out_promise);
+
+// Encodes a save on this thread, versioned and checksummed. The bytes are yours to release.
+//
+// Threads: any.
+farfield_status farfield_save_encode(struct farfield_save save, struct farfield_bytes *out_bytes);
+
+// Reads a save from bytes; any are safe to give it. Destroy it when you are done.
+//
+// Threads: any.
+farfield_status farfield_save_decode(const void *data,
+                                     size_t byte_count,
+                                     struct farfield_save *out_save);
+
+// Has a job encode a save and put it in a file, so that a crash leaves the earlier file whole.
+// You may destroy the save at once. The promise is yours to release; `out_promise` may be null.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_save_write_file(struct farfield_runtime runtime,
+                                         struct farfield_save save,
+                                         const char *path,
+                                         struct farfield_promise *out_promise);
+
+// Reads a save from a file, on this thread. Destroy it when you are done.
+//
+// Threads: any.
+farfield_status farfield_save_read_file(const char *path, struct farfield_save *out_save);
+
+// The name of the map that it is a save of. The answer is lent.
+//
+// Threads: any.
+farfield_status farfield_save_map(struct farfield_save save, const char **out_name);
+
+// Frees a save.
+//
+// Threads: any.
+farfield_status farfield_save_destroy(struct farfield_save save);
+
+// Encodes what play has changed in one level, for a server to send to a client. The bytes are
+// yours to release.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_level_export(struct farfield_world world,
+                                      uint32_t level,
+                                      struct farfield_bytes *out_bytes);
+
+// Makes a level as it is in the world that exported it, which runs the same cook of the map. Any
+// bytes are safe to give it.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_level_apply(struct farfield_world world,
+                                     const void *data,
+                                     size_t byte_count);
+
+// Adds a viewer, which lasts until you remove it or the world ends.
+//
+// Threads: any; not in a callback.
 farfield_status farfield_viewer_add(struct farfield_world world,
                                     const struct farfield_viewer_desc *desc,
                                     struct farfield_viewer *out_viewer);
 
 // Says where a viewer is in the world, usually once a frame.
+//
+// Threads: any; not in a callback.
 farfield_status farfield_viewer_move(struct farfield_world world,
                                      struct farfield_viewer viewer,
                                      double x,
@@ -345,21 +3639,43 @@ farfield_status farfield_viewer_move(struct farfield_world world,
                                      double z);
 
 // Replaces all that is known of a viewer.
+//
+// Threads: any; not in a callback.
 farfield_status farfield_viewer_set(struct farfield_world world,
                                     struct farfield_viewer viewer,
                                     const struct farfield_viewer_desc *desc);
 
 // Removes a viewer. The levels that only it wanted are unloaded.
+//
+// Threads: any; not in a callback.
 farfield_status farfield_viewer_remove(struct farfield_world world, struct farfield_viewer viewer);
 
-// Opens an archive, starts its workers and runs a map. It blocks until the map is read, but loads
-// no level. End the world with `farfield_world_destroy`.
-farfield_status farfield_world_open(const struct farfield_world_desc *desc,
-                                    struct farfield_world *out_world);
+// Adds a volume beside the map's. It lasts until you remove it or the world ends. `out_volume`
+// may be null.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_volume_add(struct farfield_world world,
+                                    const struct farfield_volume_desc *desc,
+                                    struct farfield_volume *out_volume);
 
-// Frees a world and stops its workers. It sends no more changes: to be told to despawn and
-// release everything, call `farfield_begin_close` first.
-farfield_status farfield_world_destroy(struct farfield_world world);
+// The map's volume of that name, ignoring case.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_volume_find(struct farfield_world world,
+                                     const char *name,
+                                     struct farfield_volume *out_volume);
+
+// Switches a volume on or off. Switching it off is like leaving it.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_volume_set_enabled(struct farfield_world world,
+                                            struct farfield_volume volume,
+                                            bool enabled);
+
+// Removes a volume.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_volume_remove(struct farfield_world world, struct farfield_volume volume);
 
 #ifdef __cplusplus
 }  // extern "C"
