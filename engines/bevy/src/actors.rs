@@ -155,12 +155,11 @@ fn parent_of(world: &World, actors: &Actors, actor: &Actor) -> Option<Option<Ent
 pub(crate) fn spawn(world: &mut World, actors: &Actors) {
     let tables = Mappings::of(world);
     let streaming = world.resource::<Streaming>();
-    // A batch is of one level.
-    let level_detail = |state: &WorldState| state.level_detail(actors[0].level());
-    let detail = streaming.runtime().world(actors.world()).map_or(0, level_detail);
     let (zero, is_reloading) = (streaming.zero, !streaming.waiting.is_empty());
     for actor in actors {
         let Some(parent) = parent_of(world, actors, actor) else { continue };
+        let state = world.resource::<Streaming>().runtime().world(actors.world());
+        let detail = state.map_or(0, |state| state.level_detail(actor.level()));
         let marker =
             StreamedActor { id: actor.id(), handle: actor.handle(), world: actors.world(), detail };
         if is_reloading && reload::reuse(world, &tables, actors, actor, marker) {

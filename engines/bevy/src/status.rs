@@ -1,8 +1,8 @@
 //! Whether the world is there to be played, for loading screens.
 
 use bevy_ecs::prelude::*;
-use farfield::game::{Phase, Player};
-use farfield::{Area, LevelState, Readiness};
+use farfield::game::{Context, Phase, Player};
+use farfield::{Area, LevelState, Readiness, ViewerId};
 
 use crate::messages::StreamingError;
 use crate::streaming::Streaming;
@@ -82,6 +82,9 @@ impl Streaming {
     pub(crate) fn update_status(&mut self) {
         // Systems get a frame to put viewers in their places before those are judged.
         let has_just_arrived = std::mem::take(&mut self.has_just_arrived);
+        let has_viewers = self.viewer_ids().next().is_some();
+        let has_first_viewer =
+            !std::mem::replace(&mut self.had_viewers, has_viewers) && has_viewers;
         let Some(context) = self.context().filter(|_| self.opening.is_open()) else { return };
         let is_travelling = context.pending_travel().is_some();
         if !is_travelling && matches!(self.status, Status::Failed(_)) {
@@ -91,18 +94,23 @@ impl Streaming {
         let fraction = if is_away || has_just_arrived || self.saves.is_reading() {
             Some(0.0)
         } else {
-            let viewers = self.viewers.ids().chain(context.players().filter_map(Player::viewer));
-            let mut areas = viewers.map(Area::Viewer).peekable();
-            let whole = areas.peek().is_none().then_some(Area::All);
             let blocked = self.is_flush_due().then_some(Area::Blocking);
-            let waits = blocked.is_some() || self.status.is_loading();
-            waits.then(|| self.pending_fraction(areas.chain(whole).chain(blocked))).flatten()
+            let waits = blocked.is_some() || has_first_viewer || self.status.is_loading();
+            let whole = (!has_viewers).then_some(Area::All);
+            let areas = self.viewer_ids().map(Area::Viewer).chain(whole).chain(blocked);
+            waits.then(|| self.pending_fraction(areas)).flatten()
         };
         self.status = match (fraction, &self.status) {
             (None, _) => Status::Ready,
             (Some(now), &Status::Loading(before)) if !is_away => Status::Loading(now.max(before)),
             (Some(now), _) => Status::Loading(now),
         };
+    }
+
+    /// Those of entities, and those of players.
+    fn viewer_ids(&self) -> impl Iterator<Item = ViewerId> {
+        let players = self.context().into_iter().flat_map(Context::players);
+        self.viewers.ids().chain(players.filter_map(Player::viewer))
     }
 
     /// That of the area which is furthest behind.

@@ -38,6 +38,7 @@ pub struct Streaming {
 
     pub(crate) status: Status,
     pub(crate) has_just_arrived: bool,
+    pub(crate) had_viewers: bool,
     pub(crate) budget: Duration,
     pub(crate) loading_budget: Duration,
     pub(crate) frame_time: Duration,
@@ -65,6 +66,7 @@ impl Streaming {
             zero: DVec3::ZERO,
             status: Status::Closed,
             has_just_arrived: false,
+            had_viewers: false,
             budget: Duration::ZERO,
             loading_budget: Duration::ZERO,
             frame_time: Duration::ZERO,

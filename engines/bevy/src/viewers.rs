@@ -60,7 +60,6 @@ pub(crate) fn sync(
 ) -> Vec<Error> {
     let streaming = streaming.into_inner();
     let mut viewers = std::mem::take(&mut streaming.viewers);
-    let had_none = viewers.ids().next().is_none();
     viewers.tracked.retain(|&entity, tracked| {
         let stays = entities.contains(entity);
         if let (false, Some(id)) = (stays, tracked.id) {
@@ -93,9 +92,6 @@ pub(crate) fn sync(
         if let Some((id, metres)) = anchor {
             errors.extend(streaming.follow_with_origin(id, f64::from_bits(metres)).err());
         }
-    }
-    if had_none && viewers.ids().next().is_some() {
-        streaming.begin_loading();
     }
     streaming.viewers = viewers;
     errors

@@ -22,7 +22,9 @@ fn a_player_gets_a_pawn_whose_entity_the_world_streams_around() {
         Happening::Possessed { pawn, .. } => Some(pawn),
         _ => None,
     });
+    rig.settle();
     rig.streaming().game().unwrap().login("?Name=Ann").unwrap();
+    rig.run_until(|rig| rig.status().is_loading());
     rig.run_until(|rig| rig.status().is_ready());
     assert!(rig.actors().contains(&"house".into()));
     rig.settle();

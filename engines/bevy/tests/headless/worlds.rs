@@ -1,7 +1,7 @@
 //! The archives that the tests open.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use bevy_math::Vec3;
 use farfield::build::{AssetDef, LevelDef, MapDef, WorldWriter};
@@ -83,15 +83,11 @@ impl Pack {
         writer.finish().unwrap();
     }
 
-    /// The demo city, 400 m across.
+    /// The demo city, 200 m across.
     pub fn city() -> Self {
-        Self::cooked(|folder| farfield_cook::demo::write_city(folder, 0.4).unwrap())
-    }
-
-    pub fn cooked(source: impl FnOnce(&Path) -> PathBuf) -> Self {
         let pack = Self(tempfile::tempdir().unwrap());
-        let cooker = farfield_cook::Cooker::new().proxies(false).no_cache();
-        cooker.cook(&source(pack.0.path()), &pack.path()).unwrap();
+        let scene = farfield_cook::demo::write_city(pack.0.path(), 0.2).unwrap();
+        farfield_cook::Cooker::new().proxies(false).no_cache().cook(&scene, &pack.path()).unwrap();
         pack
     }
 
