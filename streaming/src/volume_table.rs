@@ -53,6 +53,16 @@ impl VolumeTable {
         }
     }
 
+    /// Visits the volumes that may touch `region`, enabled or not.
+    pub(crate) fn near(&self, region: &Aabb, mut each: impl FnMut(&Volume)) {
+        self.index.touching(region, &self.volumes, |slot| {
+            let volume = &self.volumes[slot];
+            if volume.shape().may_touch(region) {
+                each(volume);
+            }
+        });
+    }
+
     /// Visits the enabled volumes that hold `point`.
     #[inline]
     pub(crate) fn holding(&self, point: Vec3, mut each: impl FnMut(u32, &Volume)) {

@@ -10,6 +10,14 @@ use crate::tracker::Tracker;
 use crate::tree::Boxes;
 use crate::{Aabb, Asker, Error, LevelId, Target, Urgency, Viewer, ViewerId, VolumeId, vector};
 
+fn check_sphere(center: [f64; 3], radius: f64) -> Result<(), Error> {
+    check_vector("an area's centre", center)?;
+    if radius.is_nan() || radius < 0.0 {
+        return Err(Error::invalid(format!("an area's radius must be zero or more, not {radius}")));
+    }
+    Ok(())
+}
+
 impl Streamer {
     /// The level's target as of the last tick.
     pub fn target(&self, level: LevelId) -> Target {
@@ -117,12 +125,7 @@ impl Streamer {
         radius: f64,
         each: impl FnMut(LevelId, Target),
     ) -> Result<(), Error> {
-        check_vector("an area's centre", center)?;
-        if radius.is_nan() || radius < 0.0 {
-            return Err(Error::invalid(format!(
-                "an area's radius must be zero or more, not {radius}"
-            )));
-        }
+        check_sphere(center, radius)?;
         self.needed(&Viewer::at(center), radius, each);
         Ok(())
     }
@@ -162,6 +165,42 @@ impl Streamer {
             });
         }
         served.into_iter().for_each(|(level, target)| report(level, target));
+    }
+
+    /// Visits every level that a default viewer could come to need within `radius` of `center`,
+    /// whatever the layers and the volumes' switches: those in range of any place there, those of
+    /// the volumes there, those that lie there, and the always-loaded and requested ones. It may
+    /// visit a level twice, and the levels of a volume that is only close.
+    pub fn reachable_from(
+        &self,
+        center: [f64; 3],
+        radius: f64,
+        mut each: impl FnMut(LevelId),
+    ) -> Result<(), Error> {
+        check_sphere(center, radius)?;
+        let reach = |range: Option<f64>| range.unwrap_or(self.config.default_range) + radius;
+        for stand in self.ranged.stands() {
+            let distance = |bounds: &Aabb| vector::length(bounds.offset_within(center, stand.flat));
+            stand.tree.visit(&|bounds| distance(bounds) <= reach(stand.range), &mut |items| {
+                for &item in items {
+                    let level = LevelId::from_index(item);
+                    let range = self.levels.rule(level).range();
+                    if distance(&self.levels.bounds_of(item)) <= reach(range) {
+                        each(level);
+                    }
+                }
+            });
+        }
+        let cube = Aabb::new(center.map(|at| at - radius), center.map(|at| at + radius));
+        self.unranged.touching(&cube, &self.levels, |item| {
+            let level = LevelId::from_index(item);
+            if self.distance(level, center).is_some_and(|distance| distance <= radius) {
+                each(level);
+            }
+        });
+        self.volumes.near(&cube, |volume| volume.levels.iter().copied().for_each(&mut each));
+        self.levels.pinned().for_each(each);
+        Ok(())
     }
 
     /// Visits the always-loaded and the requested levels, in order. Targets are capped by data
