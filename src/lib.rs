@@ -18,3 +18,8 @@ struct Guide;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/game.md")]
 struct GameManual;
+
+/// Compiles the samples of the disk cache's manual.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/disk-cache.md")]
+struct DiskCacheManual;

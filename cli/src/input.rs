@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use farfield_loader::{Archive, Loader};
+use farfield_loader::{Archive, Loader, LoaderBuilder};
 use farfield_streaming::LayerState;
 use farfield_world::inspect::MapInfo;
 
@@ -89,6 +89,16 @@ impl Input {
             .map(|(name, state)| Ok((self.choose("data layer", name, &known)?.into(), *state)))
             .collect::<Result<_>>()?;
         Ok(Opened { archive, map, layers })
+    }
+
+    /// Builds a loader with the program's limits and disk cache.
+    pub fn loader(&self, builder: LoaderBuilder) -> Result<Loader> {
+        let cache = self.remote.cache.get().cloned();
+        Ok(cache
+            .into_iter()
+            .fold(builder, LoaderBuilder::disk_cache)
+            .limits(limits::archive())
+            .build()?)
     }
 
     /// Gives a loader the same archives.

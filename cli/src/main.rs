@@ -3,8 +3,10 @@
 #![forbid(unsafe_code)]
 
 mod budget;
+mod cache;
 mod cook;
 mod demo;
+mod download;
 mod failure;
 mod fly;
 mod input;
@@ -74,6 +76,8 @@ enum Command {
     Fly(fly::Args),
     /// Find where a map needs the most memory, with no flight
     Budget(budget::Args),
+    /// Fetch a map, or a part of it, to a disk cache, so that it works offline
+    Download(download::Args),
     /// Check every promise under random play and faults; fails if one breaks
     Stress(stress::Args),
 }
@@ -90,7 +94,9 @@ fn main() -> ExitCode {
         Command::Inspect(args) => inspect::run(&args, console),
         Command::Fly(args) => fly::run(&args, console),
         Command::Budget(args) => budget::run(&args, console),
+        Command::Download(args) => download::run(&args, console),
         Command::Stress(args) => stress::run(&args, console),
     };
+    cache::finish();
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use farfield_loader::{Archive, Loader, RemoteOptions, is_address};
 
+use crate::cache::CacheFlags;
 use crate::failure::{Failure, Result};
 use crate::limits;
 use crate::units::parse_time;
 
-const HEADING: &str = "For an https://, http:// or s3:// address";
+pub const HEADING: &str = "For an https://, http:// or s3:// address";
 
 #[derive(Clone, Default, clap::Args)]
 pub struct Remote {
@@ -40,6 +41,9 @@ pub struct Remote {
     /// Get keys for the role of this machine in the cloud, from its metadata address
     #[arg(long, conflicts_with = "s3_anonymous", help_heading = HEADING)]
     s3_instance_credentials: bool,
+
+    #[command(flatten)]
+    pub cache: CacheFlags,
 }
 
 impl Remote {
@@ -47,8 +51,13 @@ impl Remote {
     pub fn open(&self, path: &Path) -> Result<Archive> {
         match is_address(path) {
             true => {
-                let address = path.to_string_lossy();
-                Ok(Archive::open_remote(&address, &self.options()?, limits::archive())?)
+                let (address, options) = (path.to_string_lossy(), self.options()?);
+                Ok(match self.cache.get() {
+                    Some(cache) => {
+                        Archive::open_cached(&address, &options, cache, limits::archive())?
+                    }
+                    None => Archive::open_remote(&address, &options, limits::archive())?,
+                })
             }
             false => limits::open(path),
         }

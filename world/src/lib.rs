@@ -48,7 +48,7 @@ pub use runtime::{Flushed, Frame, Memory, Runtime, RuntimeBuilder, Stats};
 pub use save::{LevelChanges, Restored, Save};
 pub use single::{Opening, World};
 pub use world::{
-    ActorTree, AddedLevel, Area, Generator, LevelRequest, LevelState, Readiness, Report,
+    ActorTree, AddedLevel, Area, Generator, LevelRequest, LevelState, Readiness, Region, Report,
     WhenBehind, WorldState,
 };
 

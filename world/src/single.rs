@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use farfield_loader::Download;
 use farfield_streaming::LevelId;
 
 use crate::error::Error;
@@ -11,7 +12,7 @@ use crate::handle::WorldId;
 use crate::map::MapTicket;
 use crate::runtime::{Frame, Runtime, RuntimeBuilder, Stats};
 use crate::why::Why;
-use crate::world::{Area, WorldState};
+use crate::world::{Area, Region, WorldState};
 
 /// A running map, with a [`Runtime`] of its own. It dereferences to its [`WorldState`], which has
 /// the viewers, levels and actors.
@@ -54,6 +55,11 @@ impl World {
     /// Opens a frame that despawns and releases everything. See [`Runtime::close`].
     pub fn close(&mut self) -> Frame<'_> {
         self.runtime.close()
+    }
+
+    /// Starts to fetch a region to the disk cache. See [`Runtime::download`].
+    pub fn download(&self, region: Region) -> Result<Download, Error> {
+        self.runtime.download(self.id, region)
     }
 
     /// Its runtime's counts and sizes.

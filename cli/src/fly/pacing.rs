@@ -34,7 +34,7 @@ impl Pacer {
             }
             _ => (Loader::builder(), disk.map(Drive::in_real_time).transpose()?),
         };
-        let loader = builder.limits(crate::limits::archive()).build()?;
+        let loader = input.loader(builder)?;
         match &drive {
             Some(drive) => {
                 for (number, file) in input.files().enumerate() {

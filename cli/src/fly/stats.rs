@@ -14,6 +14,7 @@ use serde::Serialize;
 
 use super::Options;
 use super::disk::Disk;
+use crate::cache::CacheSummary;
 use crate::failure::{Failure, Result};
 use crate::summary::row;
 use crate::units::{count, counted, milliseconds, size};
@@ -124,6 +125,7 @@ impl Tally {
             levels_failed: stats.levels_failed,
             actors_spawned: stats.actors_spawned,
             bytes_read: stats.bytes_read,
+            cache: CacheSummary::now(),
             peak_bytes: self.peak_bytes,
             peak_total_bytes: stats.memory.peak_bytes,
             cap_bytes: stats.memory.cap_bytes,
@@ -165,6 +167,8 @@ pub struct FlightSummary {
     levels_failed: u64,
     actors_spawned: u64,
     bytes_read: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cache: Option<CacheSummary>,
     /// What levels and assets held.
     peak_bytes: u64,
     /// With the loader's cache and buffers, which take only what the cap leaves over.
@@ -219,6 +223,7 @@ impl fmt::Display for FlightSummary {
         row(f, "levels", format_args!("{loaded} loaded, {unloaded} unloaded, {failed} failed"))?;
         row(f, "actors", format_args!("{} spawned", count(self.actors_spawned)))?;
         row(f, "read", size(self.bytes_read))?;
+        self.cache.iter().try_for_each(|cache| row(f, "disk cache", cache))?;
         let [peak, total, cap] = [self.peak_bytes, self.peak_total_bytes, self.cap_bytes].map(size);
         row(
             f,

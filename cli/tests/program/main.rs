@@ -1,6 +1,7 @@
 //! Drives the built program.
 
 mod budget;
+mod cache;
 #[cfg(unix)]
 mod chromium;
 mod cook;

@@ -9,6 +9,7 @@ use super::index::{Index, Miss};
 use super::pages::{PageCache, PageSet, unseal};
 use super::{Encoded, patch};
 use crate::codec::hash128;
+use crate::entry::Payload;
 #[cfg(feature = "remote")]
 use crate::remote::{Blocking, RemoteOptions};
 use crate::{Bytes, Entry, Error, ErrorKind, Limits, platform};
@@ -86,9 +87,25 @@ impl Archive {
         options: &RemoteOptions,
         limits: Limits,
     ) -> Result<Archive, Error> {
-        let remote = Blocking::new(address, options)?;
+        Archive::fetch(Blocking::new(address, options, None)?, limits)
+    }
+
+    /// Like [`open_remote`](Self::open_remote), through a disk cache, which a loader may share.
+    /// [`verify`](Self::verify) still checks what the server has.
+    #[cfg(feature = "remote")]
+    pub fn open_cached(
+        address: &str,
+        options: &RemoteOptions,
+        cache: &crate::DiskCache,
+        limits: Limits,
+    ) -> Result<Archive, Error> {
+        Archive::fetch(Blocking::new(address, options, Some(cache))?, limits)
+    }
+
+    #[cfg(feature = "remote")]
+    fn fetch(remote: Blocking, limits: Limits) -> Result<Archive, Error> {
         let name = remote.name().to_owned();
-        let header = remote.header().and_then(|bytes| Header::parse(&bytes, None, &limits));
+        let header = remote.open().and_then(|bytes| Header::parse(&bytes, None, &limits));
         let header = header.map_err(|error| error.in_file(&name))?;
         Ok(Archive::new(name, header, limits, Storage::Remote(remote)))
     }
@@ -209,7 +226,7 @@ impl Archive {
         let (payload, mut stored) = (&entry.0.payload, Vec::new());
         let bytes = Bytes::filled(payload.decoded as usize, |out| {
             (0..payload.block_count()).try_for_each(|block| {
-                layer.read_range(payload.stored_range(block), &mut stored)?;
+                layer.read_block(payload, block, &mut stored)?;
                 payload.unpack(block, &stored, &mut out[payload.decoded_range(block)])
             })
         });
@@ -262,13 +279,31 @@ impl Archive {
             };
             let read = match query(&index) {
                 Ok(found) => break found,
-                Err(Miss::Pages(pages)) => self.read_pages(pages, &mut fresh),
+                Err(Miss::Pages(pages)) => self.pages_to_look_in(pages, &mut fresh),
                 Err(Miss::Failed(error)) => Err(error),
             };
             read.map_err(|error| self.blame(error))?;
         };
         cache.add(&fresh);
         Ok(found)
+    }
+
+    /// Like [`read_pages`](Self::read_pages), but a disk cache may supply them.
+    fn pages_to_look_in(&self, pages: Range<u64>, out: &mut PageSet) -> Result<(), Error> {
+        #[cfg(feature = "remote")]
+        if let Storage::Remote(remote) = &self.storage {
+            return unseal(&self.header, pages.start, &remote.pages(&self.header, &pages)?, out);
+        }
+        self.read_pages(pages, out)
+    }
+
+    /// Replaces `out` by a stored block, which a disk cache may supply.
+    fn read_block(&self, payload: &Payload, block: usize, out: &mut Vec<u8>) -> Result<(), Error> {
+        #[cfg(feature = "remote")]
+        if let Storage::Remote(remote) = &self.storage {
+            return remote.block(&self.header, payload, block).map(|bytes| *out = bytes);
+        }
+        self.read_range(payload.stored_range(block), out)
     }
 
     pub(super) fn read_pages(&self, pages: Range<u64>, out: &mut PageSet) -> Result<(), Error> {

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::key::Key;
@@ -23,6 +23,7 @@ pub(crate) struct Cached {
     pub(super) header: OnceLock<Vec<u8>>,
     /// The loader's reads that wait for the source. A download holds back while there are any.
     pub(super) fetching: AtomicUsize,
+    has_last_header: AtomicBool,
     /// Where, in the archive, blocks start that have been found on the disk.
     found: Mutex<BTreeSet<u64>>,
 }
@@ -44,13 +45,21 @@ impl Cached {
             header_key: Key::header(address),
             header: OnceLock::new(),
             fetching: AtomicUsize::new(0),
+            has_last_header: AtomicBool::new(false),
             found: Mutex::default(),
         }
     }
 
     /// The header last seen at the address.
     pub fn last_header(&self) -> Option<Vec<u8>> {
-        self.store.get(self.header_key, HEADER_BYTES, is_header)
+        let header = self.store.get(self.header_key, HEADER_BYTES, is_header);
+        header.inspect(|_| self.has_last_header.store(true, Relaxed))
+    }
+
+    /// Whether some version of the archive was opened before. It does no I/O.
+    #[cfg(feature = "remote")]
+    pub fn is_known(&self) -> bool {
+        self.has_last_header.load(Relaxed)
     }
 
     /// Takes the header that the host has given, and the `last` before it.

@@ -35,6 +35,10 @@ use crate::Error;
 /// How long letting go of a cache waits for what is still to be written.
 pub(crate) const CLOSING: Duration = Duration::from_secs(2);
 
+/// With a header to fall back on, a host that has failed for this long counts as gone, whatever
+/// retries are left.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(2);
+
 /// A folder that keeps what is fetched from a network, so that it is fetched once and works
 /// offline. Give it to [`LoaderBuilder::disk_cache`](crate::LoaderBuilder::disk_cache).
 ///

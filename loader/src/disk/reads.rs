@@ -5,18 +5,15 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::Cached;
 use super::download::is_download;
 use super::key::Key;
+use super::{Cached, PATIENCE};
 use crate::entry::Payload;
 use crate::jobs::{Body, Closure, Io, Transfer};
 use crate::mount::{IndexPart, Mount};
 use crate::{Error, Priority};
-
-/// A host that has failed for this long counts as gone, whatever retries are left.
-const PATIENCE: Duration = Duration::from_secs(2);
 
 /// What a read lacks after the disk has been asked.
 pub(crate) struct Fetching {

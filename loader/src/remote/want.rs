@@ -1,12 +1,14 @@
 //! A range that someone waits for.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::mpsc::SyncSender;
 use std::time::Instant;
 
 use super::fault::Fault;
 use crate::archive::header::Header;
 use crate::archive::pages::{PAGE_BYTES, is_sealed};
+use crate::disk::{Cached, PATIENCE};
 use crate::jobs::Body;
 use crate::{Entry, Error, Limits, Priority, Read, ReadId};
 
@@ -35,12 +37,38 @@ pub(super) struct Want {
     /// How often it came with bytes that are not the archive's.
     pub mismatches: u32,
     pub not_before: Option<Instant>,
+    /// What the disk cache has of the archive.
+    pub cached: Option<Arc<Cached>>,
+    began: Instant,
     sink: Sink,
 }
 
 impl Want {
     pub fn new(range: Range<u64>, part: Part, priority: Priority, sink: Sink) -> Want {
-        Want { range, part, priority, tries: 0, mismatches: 0, not_before: None, sink }
+        let cached =
+            if let Sink::Loader(read) = &sink { read.io().mount.disk.clone() } else { None };
+        let began = Instant::now();
+        Want {
+            range,
+            part,
+            priority,
+            tries: 0,
+            mismatches: 0,
+            not_before: None,
+            cached,
+            began,
+            sink,
+        }
+    }
+
+    /// Whether the disk cache has seen some version of the archive.
+    pub fn is_known(&self) -> bool {
+        self.cached.as_ref().is_some_and(|cached| cached.is_known())
+    }
+
+    /// Whether a retry at `time` is worth waiting for. The disk cache may have a header to go on with.
+    pub fn can_wait_until(&self, time: Instant) -> bool {
+        self.part != Part::Header || !self.is_known() || time < self.began + PATIENCE
     }
 
     pub fn id(&self) -> Option<ReadId> {

@@ -1,6 +1,7 @@
 //! Archives at addresses, in real time, against servers on loopback.
 
 mod access;
+mod cache;
 mod faults;
 mod reading;
 mod runtimes;

@@ -6,6 +6,7 @@ mod assets;
 mod budget;
 mod checker;
 mod detail;
+mod downloads;
 mod files;
 mod handover;
 mod horizon;

@@ -8,7 +8,7 @@ use farfield_loader::{Bytes, Entry};
 use super::{ClaimKey, Residency};
 use crate::change::Asset;
 use crate::error::{Error, ErrorKind};
-use crate::format::{DIRECTORY_KIND, LEVEL_KIND, LevelData};
+use crate::format::LevelData;
 use crate::handle::{AssetHandle, UploadKey};
 use crate::io::{Exclusive, JobKey};
 use crate::rank::Rank;
@@ -115,9 +115,7 @@ impl Residency {
     pub(super) fn want(&mut self, entry: Entry) -> AssetKey {
         let key = self.names.get(entry.name()).copied().unwrap_or_else(|| {
             let kind = entry.kind();
-            let kinds = self.policy.kinds.as_ref();
-            let loads = [LEVEL_KIND, DIRECTORY_KIND].contains(&kind)
-                || kinds.is_none_or(|kinds| kinds.contains(&kind));
+            let loads = super::loads_kind(self.kinds(), kind);
             let name: Arc<str> = entry.name().into();
             let key = self.assets.insert(Slot {
                 name: name.clone(),

@@ -25,6 +25,7 @@ use self::asset::Slot;
 use self::claim::Claim;
 pub(crate) use self::claim::{ClaimKey, Need, Owner, Status};
 pub(crate) use self::transfer::Preparer;
+use crate::format::{DIRECTORY_KIND, LEVEL_KIND};
 use crate::handle::UploadKey;
 use crate::io::Io;
 use crate::rank::Rank;
@@ -40,6 +41,11 @@ pub(crate) struct Policy {
     pub(crate) preparers: Vec<(Kind, Preparer)>,
     /// For a kind, those of its dependencies that its preparer reads.
     pub(crate) inputs: Vec<(Kind, Arc<[Kind]>)>,
+}
+
+/// Whether packages of a kind are read, given the kinds that the user chose.
+pub(crate) fn loads_kind(kinds: Option<&[Kind]>, kind: Kind) -> bool {
+    [LEVEL_KIND, DIRECTORY_KIND].contains(&kind) || kinds.is_none_or(|kinds| kinds.contains(&kind))
 }
 
 impl Policy {
@@ -127,6 +133,10 @@ pub(crate) struct Residency {
 }
 
 impl Residency {
+    pub(crate) fn kinds(&self) -> Option<&[Kind]> {
+        self.policy.kinds.as_deref()
+    }
+
     pub(crate) fn new(io: Io, mut policy: Policy) -> Self {
         policy.prune_inputs();
         Self {

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use farfield_loader::{BoxError, Kind, Loader, Package};
+use farfield_loader::{BoxError, DiskCache, Kind, Loader, Package};
 use farfield_streaming::Config;
 
 use super::Runtime;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::format::{LEVEL_KIND, LevelData, WorldLimits};
 use crate::io::{Io, boxed};
 use crate::residency::{Policy, Residency};
@@ -24,6 +24,7 @@ pub struct RuntimeBuilder {
     upload_bytes_per_frame: u64,
     map: Option<String>,
     patches: Vec<PathBuf>,
+    disk_cache: Option<DiskCache>,
     #[cfg(feature = "remote")]
     remote: Option<farfield_loader::RemoteOptions>,
 }
@@ -45,6 +46,7 @@ impl Default for RuntimeBuilder {
             upload_bytes_per_frame: 64 << 20,
             map: None,
             patches: Vec::new(),
+            disk_cache: None,
             #[cfg(feature = "remote")]
             remote: None,
         }
@@ -151,9 +153,24 @@ impl RuntimeBuilder {
         self
     }
 
+    /// Keeps on the disk what is fetched from an address. With a [loader](Self::loader) of your
+    /// own, give the cache to that loader's builder instead.
+    pub fn disk_cache(mut self, cache: DiskCache) -> Self {
+        self.disk_cache = Some(cache);
+        self
+    }
+
     /// A runtime with no world yet. Fails if a default loader's threads cannot be started.
     pub fn build(self) -> Result<Runtime, Error> {
-        let loader = self.loader.map_or_else(|| Loader::builder().build(), Ok)?;
+        let loader = match (self.loader, self.disk_cache.clone()) {
+            (Some(loader), None) => loader,
+            (Some(_), Some(_)) => {
+                let why = "a loader of your own gets its disk cache from its own builder";
+                return Err(Error::new(ErrorKind::Invalid, why));
+            }
+            (None, Some(cache)) => Loader::builder().disk_cache(cache).build()?,
+            (None, None) => Loader::builder().build()?,
+        };
         #[cfg(feature = "remote")]
         self.remote.iter().for_each(|options| loader.set_remote(options.clone()));
         let limits = self.limits.clone();

@@ -2,6 +2,7 @@
 
 mod assets;
 mod builder;
+mod downloads;
 mod flush;
 mod frame;
 mod holds;

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use farfield_loader::{DiskCache, DiskStats};
+
 use super::Runtime;
 use crate::change::Change;
 
@@ -48,7 +50,7 @@ pub struct Stats {
     pub uploads: u64,
     /// Releases sent.
     pub releases: u64,
-    /// Bytes that the loader has read.
+    /// Bytes that the loader has read, from the disk cache too.
     pub bytes_read: u64,
     /// The decoded bytes of the uploads sent.
     pub bytes_uploaded: u64,
@@ -62,6 +64,8 @@ pub struct Stats {
     pub uploads_outstanding: usize,
     /// Its memory.
     pub memory: Memory,
+    /// What its disk cache has done; all zero if it has none.
+    pub disk_cache: DiskStats,
 }
 
 impl Stats {
@@ -89,6 +93,7 @@ impl Runtime {
             levels_pending: self.worlds().map(|world| world.pending_count()).sum(),
             waiting_for_room: self.residency.waiting_count(),
             memory: self.memory(),
+            disk_cache: self.loader().disk_cache().map(DiskCache::stats).unwrap_or_default(),
             ..self.tally
         }
     }

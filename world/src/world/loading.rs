@@ -39,7 +39,7 @@ fn made_bytes(data: &LevelData) -> u64 {
 
 impl WorldState {
     /// The package that a level is read from, or is an instance of.
-    fn package_of(&self, id: LevelId) -> Option<String> {
+    pub(super) fn package_of(&self, id: LevelId) -> Option<String> {
         match self.added.get(id).map(|added| &added.content) {
             None => Some(self.map().level_package(id)),
             Some(AddedContent::Instance { source, .. }) => Some(self.source_package(source)),

@@ -4,6 +4,7 @@
 mod added;
 mod carrying;
 mod detail;
+mod downloads;
 mod drive;
 mod edits;
 mod errands;
@@ -35,6 +36,7 @@ use farfield_streaming::{LevelId, Streamer};
 pub(crate) use self::added::Content as AddedContent;
 pub use self::added::{AddedLevel, Generator};
 pub use self::carrying::ActorTree;
+pub use self::downloads::Region;
 pub(crate) use self::readiness::Outcome;
 pub use self::readiness::{Area, Readiness, WhenBehind};
 pub use self::report::Report;

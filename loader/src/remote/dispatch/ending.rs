@@ -60,10 +60,11 @@ impl Dispatcher {
         }
         // They wait together, so that one request takes them all again.
         let not_before = Some(now + self.delay(wants.iter().map(|want| want.tries).max()));
+        let retry = not_before.max(self.hold.as_ref().map(|(until, _)| *until)).unwrap_or(now);
         let mut gave_up = false;
         for mut want in wants {
             (want.tries, want.not_before) = (want.tries + 1, not_before);
-            if passing && want.tries <= self.tuning.retries {
+            if passing && want.tries <= self.tuning.retries && want.can_wait_until(retry) {
                 self.waiting.push(want);
             } else {
                 gave_up = true;

@@ -28,6 +28,8 @@ impl Dispatcher {
         }
         let [data_bytes, index_bytes] = [header.opening.data_bytes, header.opening.index_bytes]
             .map(|bytes| u64::from(bytes).min(OPENING_BYTES));
+        // The disk cache may have them from an earlier version.
+        let data_bytes = if want.is_known() { 0 } else { data_bytes };
         let payloads = header.data.end.saturating_sub(data_bytes).max(header.data.start);
         let table = if header.slots * 8 <= WHOLE_TABLE_BYTES { header.slots * 8 } else { 0 };
         let stream = header.stream_bytes();

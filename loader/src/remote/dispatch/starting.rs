@@ -130,7 +130,10 @@ impl Dispatcher {
                 let joined = range.start.min(other.start)..range.end.max(other.end);
                 let len = joined.end - joined.start;
                 let thrifty = 2 * (gaps + gap) <= len + FREE_GAP_BYTES;
-                (gap <= longest_gap && len <= REQUEST_BYTES && thrifty).then_some((gap, joined))
+                let between = range.end.min(other.end)..range.start.max(other.start);
+                let is_new = || head.cached.as_ref().is_none_or(|it| !it.has_any_of(between));
+                (gap <= longest_gap && len <= REQUEST_BYTES && thrifty && is_new())
+                    .then_some((gap, joined))
             };
             let (side, (gap, joined)) = match (gap_to(&before), gap_to(&after)) {
                 (Some(left), Some(right)) if left.0 < right.0 => (&mut before, left),
