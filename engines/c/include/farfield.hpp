@@ -98,7 +98,8 @@ template <class Desc> constexpr Desc desc() {
 namespace detail {
 
 template <class... Params>
-using Output = std::remove_pointer_t<std::tuple_element_t<sizeof...(Params) - 1, std::tuple<Params...>>>;
+using Output =
+    std::remove_pointer_t<std::tuple_element_t<sizeof...(Params) - 1, std::tuple<Params...>>>;
 
 template <class T> auto blank(int) -> decltype(void(T::size), T()) { return desc<T>(); }
 template <class T> T blank(long) { return T(); }
@@ -156,7 +157,8 @@ private:
 template <class Handle, auto End, class... Parent> class Owner {
 public:
     Owner() = default;
-    explicit Owner(Parent... parent, Handle handle) noexcept : parent_(parent...), handle_(handle) {}
+    explicit Owner(Parent... parent, Handle handle) noexcept
+        : parent_(parent...), handle_(handle) {}
     Owner(Owner &&other) noexcept : parent_(other.parent_), handle_(other.release()) {}
     Owner &operator=(Owner &&other) noexcept {
         Owner taken(std::move(other));
@@ -212,7 +214,8 @@ struct Ticket : Owner<farfield_ticket, farfield_ticket_release> {
 struct Loader : Owner<farfield_loader, farfield_loader_destroy> {
     using Owner::Owner;
 
-    static Result<Loader> create(const farfield_loader_desc &settings = desc<farfield_loader_desc>()) {
+    static Result<Loader>
+    create(const farfield_loader_desc &settings = desc<farfield_loader_desc>()) {
         return get<Loader>(farfield_loader_create, &settings);
     }
     Result<farfield_mount> mount(const char *path) {
@@ -330,7 +333,8 @@ struct Runtime : Owner<farfield_runtime, farfield_runtime_destroy> {
         return detail::child<Hold>(handle_, get(farfield_hold_add, handle_, asset));
     }
     Result<Frame> frame(double dt_seconds, double budget_seconds) {
-        return Frame::open(farfield_begin_frame(handle_, dt_seconds, budget_seconds), handle_, false);
+        return Frame::open(farfield_begin_frame(handle_, dt_seconds, budget_seconds), handle_,
+                           false);
     }
     Result<Frame> close() { return Frame::open(farfield_begin_close(handle_), handle_, true); }
 };

@@ -24,7 +24,8 @@ static farfield_status provide(void *user, const char *name, farfield_asset_desc
     static const char *const bark[] = {"bark"};
     host *self = user;
     self->assets_asked++;
-    if (strcmp(name, "locked") == 0) return farfield_set_error(FARFIELD_ERROR_UNAVAILABLE, "in use");
+    if (strcmp(name, "locked") == 0)
+        return farfield_set_error(FARFIELD_ERROR_UNAVAILABLE, "in use");
     out->kind = FARFIELD_KIND('P', 'R', 'O', 'P');
     out->bytes = memset(self->asset, name[0], sizeof self->asset);
     out->byte_count = sizeof self->asset;
@@ -74,7 +75,8 @@ static farfield_status cut(void *user, uint64_t count) {
     return FARFIELD_OK;
 }
 
-#define SINK(self) NEW(farfield_sink_desc, .name = "card", .user = self, .write = store, .truncate = cut)
+#define SINK(self)                                                                                 \
+    NEW(farfield_sink_desc, .name = "card", .user = self, .write = store, .truncate = cut)
 
 static void add_trees(farfield_draft draft) {
     farfield_actor_desc trees[50];
@@ -174,7 +176,8 @@ static farfield_writer write_valley(farfield_writer_desc desc, host *self, farfi
     OK(farfield_writer_set_codec(writer, FARFIELD_CODEC_LZ4));
     const farfield_actor_desc *tent =
         ACTOR(.name = "tent", .assets = NAMES("canvas"), .asset_count = 1);
-    OK(farfield_writer_add_template(writer, LEVEL(.name = "camp", .actors = tent, .actor_count = 1)));
+    OK(farfield_writer_add_template(writer,
+                                    LEVEL(.name = "camp", .actors = tent, .actor_count = 1)));
     OK(farfield_writer_require_asset(writer, "music"));
     OK(farfield_writer_require_asset(writer, "oak"));
     OK(farfield_writer_finish(writer, out));
@@ -191,7 +194,8 @@ static void equals(const char *name, const void *bytes, size_t count) {
 static void memory_a_file_and_a_sink_get_the_same_archive(void) {
     static host in_memory, in_file, in_sink = {.room = sizeof in_sink.stored};
     farfield_written written = {.size = sizeof written}, sunk = written;
-    farfield_writer writer = write_valley(*NEW(farfield_writer_desc, .path = NULL), &in_memory, &written);
+    farfield_writer writer =
+        write_valley(*NEW(farfield_writer_desc, .path = NULL), &in_memory, &written);
     equals("valley.pack", written.bytes, written.byte_count);
     CHECK(written.packages > 11 && written.stored_bytes < written.decoded_bytes);
     FAILS(farfield_writer_finish(writer, NULL), FARFIELD_ERROR_INVALID, "has finished");
@@ -199,7 +203,8 @@ static void memory_a_file_and_a_sink_get_the_same_archive(void) {
     OK(farfield_writer_destroy(writer));
 
     const char *path = path_in(folder, "from_c.pack");
-    OK(farfield_writer_destroy(write_valley(*NEW(farfield_writer_desc, .path = path), &in_file, NULL)));
+    OK(farfield_writer_destroy(
+        write_valley(*NEW(farfield_writer_desc, .path = path), &in_file, NULL)));
     file made = read_file(path);
     equals("valley.pack", made.bytes, made.count);
     free(made.bytes);
@@ -219,18 +224,22 @@ static void a_plain_archive_outlives_refused_packages(void) {
     farfield_writer writer;
     const farfield_limits_desc *limits =
         NEW(farfield_limits_desc, .package_bytes = 100, .entry_bytes = 300);
-    OK(farfield_writer_create(NEW(farfield_writer_desc, .sink = SINK(&self), .limits = limits), &writer));
-#define ADD(name, ...) farfield_writer_add_asset(writer, name, NEW(farfield_asset_desc, __VA_ARGS__))
+    OK(farfield_writer_create(NEW(farfield_writer_desc, .sink = SINK(&self), .limits = limits),
+                              &writer));
+#define ADD(name, ...)                                                                             \
+    farfield_writer_add_asset(writer, name, NEW(farfield_asset_desc, __VA_ARGS__))
     OK(farfield_writer_allow_external(writer, "bark"));
     OK(ADD("birch", .bytes = "white", .byte_count = 5, .dependencies = NAMES("bark", "leaf"),
            .dependency_count = 2));
     FAILS(ADD("birch", .kind = 0), FARFIELD_ERROR_DUPLICATE, "birch");
     FAILS(ADD("../out", .kind = 0), FARFIELD_ERROR_INVALID, "../out");
-    FAILS(ADD("level", .kind = FARFIELD_KIND('L', 'E', 'V', 'L')), FARFIELD_ERROR_INVALID, "reserved");
+    FAILS(ADD("level", .kind = FARFIELD_KIND('L', 'E', 'V', 'L')), FARFIELD_ERROR_INVALID,
+          "reserved");
     FAILS(ADD("hollow", .byte_count = 1), FARFIELD_ERROR_INVALID, "\"hollow\": `bytes` is null");
     FAILS(ADD("big", .bytes = long_name, .byte_count = 101), FARFIELD_ERROR_INVALID, "big");
     // This one is refused after its bytes are written.
-    FAILS(ADD("needy", .bytes = "x", .byte_count = 1, .dependencies = long_needs, .dependency_count = 1),
+    FAILS(ADD("needy", .bytes = "x", .byte_count = 1, .dependencies = long_needs,
+              .dependency_count = 1),
           FARFIELD_ERROR_INVALID, "needy");
     OK(farfield_writer_add_asset(writer, "leaf", NULL));
     OK(farfield_writer_add_tombstone(writer, "oak"));
@@ -268,9 +277,10 @@ static void a_failure_names_its_cause_and_spares_the_old_file(void) {
     FAILS(write_actors(writer, twins, 2), FARFIELD_ERROR_INVALID, "twin");
     FAILS(write_actors(writer, ACTOR(.name = "orphan", .parent_id = 7), 1), FARFIELD_ERROR_INVALID,
           "orphan");
-    FAILS(write_actors(writer, ACTOR(.name = "gate", .assets = NAMES("locked"), .asset_count = 1), 1),
-          FARFIELD_ERROR_UNAVAILABLE,
-          "map \"map\": level \"c0_0\": actor \"gate\": asset \"locked\": in use");
+    FAILS(
+        write_actors(writer, ACTOR(.name = "gate", .assets = NAMES("locked"), .asset_count = 1), 1),
+        FARFIELD_ERROR_UNAVAILABLE,
+        "map \"map\": level \"c0_0\": actor \"gate\": asset \"locked\": in use");
     CHECK(farfield_writer_finish(writer, NULL) != FARFIELD_OK);
     OK(farfield_writer_destroy(writer));
     file old = read_file(path_in(folder, "from_c.pack"));
@@ -310,8 +320,8 @@ static void bad_arguments_and_stale_handles_are_errors(void) {
     FAILS(farfield_draft_add_actors(draft, NULL, 1), invalid, "`actors` is null");
     FAILS(farfield_draft_add_level(draft, LEVEL(.name = "attic", .bounds.min = {1, 0, 0})), invalid,
           "level \"attic\": `bounds`");
-    FAILS(farfield_draft_add_volume(draft, NEW(farfield_draft_volume_desc, .name = "door")), invalid,
-          "volume \"door\": `shape` is null");
+    FAILS(farfield_draft_add_volume(draft, NEW(farfield_draft_volume_desc, .name = "door")),
+          invalid, "volume \"door\": `shape` is null");
     FAILS(farfield_writer_add_map(writer, draft, NULL), stale, "writer");
     OK(farfield_writer_create(NULL, &writer));
     OK(farfield_writer_add_map(writer, draft, NULL));

@@ -6,6 +6,7 @@ mod built;
 mod package;
 mod payloads;
 mod programs;
+mod viewer;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

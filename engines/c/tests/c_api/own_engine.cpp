@@ -85,7 +85,8 @@ struct Hill {
 };
 
 struct Engine {
-    explicit Engine(const std::string &path) : file(open(path.c_str(), O_RDWR | O_CREAT | O_TRUNC, 0600)) {
+    explicit Engine(const std::string &path)
+        : file(open(path.c_str(), O_RDWR | O_CREAT | O_TRUNC, 0600)) {
         CHECK(file >= 0);
     }
     ~Engine() { close(file); }
@@ -120,7 +121,8 @@ farfield_status provide(void *user, const char *name, farfield_asset_desc *out) 
 void build(Engine &engine) {
     auto sink = desc<farfield_sink_desc>();
     sink.user = &engine;
-    sink.write = [](void *user, uint64_t offset, const void *bytes, size_t count) -> farfield_status {
+    sink.write = [](void *user, uint64_t offset, const void *bytes,
+                    size_t count) -> farfield_status {
         CHECK(pwrite(engine_of(user).file, bytes, count, off_t(offset)) == ssize_t(count));
         return FARFIELD_OK;
     };
@@ -230,7 +232,8 @@ farfield::Runtime start_runtime(Engine &engine, const farfield::Loader &loader) 
     preparer.prepare = [](void *user, const farfield_package *package, void **out) {
         return farfield::callback([&]() -> Result<> {
             CHECK(std::this_thread::get_id() != engine_of(user).main_thread);
-            *out = new Hill({static_cast<const signed char *>(package->bytes), package->byte_count});
+            *out =
+                new Hill({static_cast<const signed char *>(package->bytes), package->byte_count});
             return {};
         });
     };
@@ -263,7 +266,8 @@ void settle(Engine &engine, farfield::Runtime &runtime, double x) {
         if (hill * SPACING - RANGE <= x && x <= hill * SPACING + 10 + RANGE) wanted.insert(hill);
     for (int frames = 0; seen != wanted; frames++) {
         CHECK(frames < 100000);
-        for (const farfield_change &change : runtime.frame(0.1, 0.002).value()) apply(engine, change);
+        for (const farfield_change &change : runtime.frame(0.1, 0.002).value())
+            apply(engine, change);
         seen.clear();
         for (auto [handle, hill] : engine.standing) seen.insert(hill);
         std::this_thread::sleep_for(std::chrono::milliseconds(1));

@@ -121,3 +121,56 @@ fn installing_says_what_is_wrong_with_its_arguments() {
     assert!(refusal(&["--profile"]).contains("--profile needs a value"));
     assert!(!prefix.exists());
 }
+
+/// No call makes farfield panic, so a library of the same functions, which do, stands in for it.
+#[test]
+fn a_packaged_library_still_catches_panics_beside_another_rust_library() {
+    let folder = SCRATCH.join("panics");
+    fs::create_dir(&folder).unwrap();
+    let compile = |name: &str, functions: BTreeSet<String>| {
+        let body = "std::panic::catch_unwind(|| panic!()).is_err() as i32";
+        let define = |it| format!("#[no_mangle] pub extern \"C\" fn {it}() -> i32 {{ {body} }}\n");
+        let (source, library) = (folder.join(format!("{name}.rs")), format!("lib{name}.a"));
+        fs::write(&source, functions.iter().map(define).collect::<String>()).unwrap();
+        run(tool("RUSTC", "rustc")
+            .arg("--crate-type=staticlib")
+            .arg(source)
+            .arg("--out-dir")
+            .arg(&folder));
+        folder.join(library)
+    };
+    let ours = compile("ours", symbols("--dynamic", &PREFIX.join("lib/libfarfield.so")));
+    let theirs = compile("theirs", ["theirs".to_owned()].into());
+    run(install().arg("--library").arg(ours).arg("--prefix").arg(&folder));
+
+    let (source, program) = (folder.join("main.c"), folder.join("main"));
+    let main = "int theirs(void), farfield_version(void);
+        int main(void) { return theirs() + farfield_version() != 2; }";
+    fs::write(&source, main).unwrap();
+    for library in ["lib/libfarfield.a", "lib/libfarfield.so"] {
+        let mut cc = tool("CC", "cc");
+        cc.arg(&source).arg(folder.join(library)).arg(&theirs).args(["-lpthread", "-ldl", "-lm"]);
+        run(cc
+            .arg(format!("-Wl,--gc-sections,-rpath,{}/lib", folder.display()))
+            .arg("-o")
+            .arg(&program));
+        run(&mut Command::new(&program));
+    }
+}
+
+#[test]
+fn the_manuals_samples_compile() {
+    let manual = fs::read_to_string(in_crate("../../docs/c-package.md")).unwrap();
+    for (language, variable, usual) in [("c", "CC", "cc"), ("cpp", "CXX", "c++")] {
+        let fence = format!("```{language}\n");
+        let samples = manual.split(&fence).skip(1).filter_map(|rest| rest.split("```").next());
+        let (source, samples) =
+            (SCRATCH.join(format!("samples.{language}")), String::from_iter(samples));
+        assert!(!samples.is_empty());
+        fs::write(&source, samples).unwrap();
+        let mut cc = tool(variable, usual);
+        cc.arg(if language == "c" { "-std=c99" } else { "-std=c++17" });
+        cc.args(["-fsyntax-only", "-Wall", "-Wextra", "-Werror"]);
+        run(cc.args(pkg_config(&PREFIX, "lib", &["--cflags"])).arg(source));
+    }
+}

@@ -8,7 +8,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use crate::package::{PREFIX, SCRATCH, configure, pkg_config};
 use crate::{attempt, built, in_crate, payloads, run, tool};
 
-pub const FLAGS: &str = "-g -pthread -Wall -Wextra -Wpedantic -Werror \
+const FLAGS: &str = "-g -pthread -Wall -Wextra -Wpedantic -Werror \
     -fsanitize=address,undefined -fno-sanitize-recover=all";
 
 #[derive(Clone, Copy, PartialEq)]

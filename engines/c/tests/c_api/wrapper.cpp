@@ -35,7 +35,8 @@ static void a_callback_fails_with_a_status() {
     OK(callback([] { return Result<>(); }));
     FAILS(callback([] { return Error(FARFIELD_ERROR_LOAD, "torn"); }), FARFIELD_ERROR_LOAD, "torn");
 #if FARFIELD_EXCEPTIONS
-    FAILS(callback([]() -> Result<> { throw std::range_error("far"); }), FARFIELD_ERROR_OTHER, "far");
+    FAILS(callback([]() -> Result<> { throw std::range_error("far"); }), FARFIELD_ERROR_OTHER,
+          "far");
     FAILS(callback([]() -> Result<> { throw 7; }), FARFIELD_ERROR_OTHER, "threw");
 #endif
 }
