@@ -23,6 +23,14 @@ enum {
     GL_RGBA = 0x1908,
     GL_TEXTURE_2D = 0x0de1,
     GL_TEXTURE_MAX_LEVEL = 0x813d,
+    GL_RGBA8 = 0x8058,
+    GL_RGBA8_SRGB = 0x8c43,
+    GL_BC1 = 0x83f0,
+    GL_BC1_SRGB = 0x8c4c,
+    GL_BC3_SRGB = 0x8c4f,
+    GL_BC5 = 0x8dbd,
+    GL_BC7 = 0x8e8c,
+    GL_BC7_SRGB = 0x8e8d,
 };
 
 static Shader surface, sky;
@@ -143,13 +151,14 @@ void gpu_unload_geometry(const Geometry *geometry) {
 }
 
 unsigned gpu_load_texture(const farfield_texture *texture) {
+    bool srgb = texture->is_srgb;
     unsigned format;
     switch (texture->format) {
-    case FARFIELD_TEXTURE_RGBA8: format = texture->is_srgb ? 0x8c43 : 0x8058; break;
-    case FARFIELD_TEXTURE_BC1: format = texture->is_srgb ? 0x8c4c : 0x83f0; break;
-    case FARFIELD_TEXTURE_BC3: format = 0x8c4f; break;
-    case FARFIELD_TEXTURE_BC5: format = 0x8dbd; break;
-    case FARFIELD_TEXTURE_BC7: format = texture->is_srgb ? 0x8e8d : 0x8e8c; break;
+    case FARFIELD_TEXTURE_RGBA8: format = srgb ? GL_RGBA8_SRGB : GL_RGBA8; break;
+    case FARFIELD_TEXTURE_BC1: format = srgb ? GL_BC1_SRGB : GL_BC1; break;
+    case FARFIELD_TEXTURE_BC3: format = GL_BC3_SRGB; break;
+    case FARFIELD_TEXTURE_BC5: format = GL_BC5; break;
+    case FARFIELD_TEXTURE_BC7: format = srgb ? GL_BC7_SRGB : GL_BC7; break;
     default: return 0;
     }
     unsigned id = rlLoadTexture(NULL, 1, 1, PIXELFORMAT_UNCOMPRESSED_R8G8B8A8, 1);

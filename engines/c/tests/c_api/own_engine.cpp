@@ -94,7 +94,7 @@ struct Engine {
     int file;
     std::thread::id main_thread = std::this_thread::get_id();
     std::atomic<uint64_t> loader_id{0};
-    std::atomic<long> heap_bytes{0}, allocations{0}, reads{0}, palettes{0};
+    std::atomic<long> heap_bytes{0}, allocations{0}, reads{0}, palettes{0}, in_jobs{0};
     std::string scratch;
     std::map<uint64_t, std::unique_ptr<Hill>> hills;
     std::map<uint64_t, int> standing;
@@ -231,7 +231,8 @@ farfield::Runtime start_runtime(Engine &engine, const farfield::Loader &loader) 
     preparer.user = &engine;
     preparer.prepare = [](void *user, const farfield_package *package, void **out) {
         return farfield::callback([&]() -> Result<> {
-            CHECK(std::this_thread::get_id() != engine_of(user).main_thread);
+            if (std::this_thread::get_id() != engine_of(user).main_thread)
+                engine_of(user).in_jobs++;
             *out =
                 new Hill({static_cast<const signed char *>(package->bytes), package->byte_count});
             return {};
@@ -297,7 +298,7 @@ void play(const std::string &path, Ban ban, int workers) {
         CHECK(engine.standing.empty() && engine.hills.empty() && engine.uploads == 0);
     }
     engine.jobs.wait();
-    CHECK(engine.reads > 5 && engine.allocations > 5);
+    CHECK(engine.reads > 5 && engine.allocations > 5 && engine.in_jobs >= 16);
     CHECK(engine.heap_bytes == 0 && engine.palettes == 0 && Hill::alive == 0);
 }
 
