@@ -1,8 +1,8 @@
 //! The first view of the 6.3 km city over HTTP, at 50 ms and 100 Mbit/s.
 //!
 //! A server on loopback imposes the round trip, on each request and on each new connection, and one
-//! limit of speed on all connections together. The clock runs from before `open` until the viewer's
-//! area is ready, in a flush, with default options and no cache. The view's own bytes and packages
+//! limit of speed on all connections together. The clock runs from before `open` until every
+//! wanted level is ready, in a flush, with default options and no cache. The view's own bytes and packages
 //! are those that a local run reads. Every run's uploads are compared with that run's.
 
 use std::collections::BTreeMap;
@@ -93,14 +93,14 @@ fn first_view(path: &Path, options: RemoteOptions, case: &Case, slow: u32) -> Re
         }
     };
     let mut world = World::builder().remote(options).open(path)?;
-    let area = Area::Viewer(world.add_viewer(Viewer::at(case.place))?);
+    world.add_viewer(Viewer::at(case.place))?;
     let mut due = Instant::now();
-    while case.paced && world.readiness(area).is_pending() && start.elapsed() < PATIENCE {
+    while case.paced && world.readiness(Area::All).is_pending() && start.elapsed() < PATIENCE {
         std::thread::sleep(due.saturating_duration_since(Instant::now()));
         take(world.frame(FRAME, BUDGET * slow));
         due += FRAME * slow;
     }
-    take(world.flush(area, PATIENCE));
+    take(world.flush(Area::All, PATIENCE));
     let time = start.elapsed();
     world.runtime().flushed().ok_or("the flush did not end")?.into_result()?;
     Ok(View {
@@ -130,7 +130,10 @@ fn measure(archive: &Path, case: &Case, settings: &Settings) -> Result<Runs> {
         let (fetched, requests) = (server.bytes_sent() as f64, server.take_requests());
         let [got, due] = [&view, &local].map(|view| view.uploads.iter().map(|(n, b)| (n, &b[..])));
         if view.actors != local.actors || !got.eq(due) {
-            return Err("the view differs from that of a local run".into());
+            let [got, due] = [&view, &local].map(|view| (view.actors, view.uploads.len()));
+            return Err(
+                format!("{got:?} actors and assets differ from a local run's {due:?}").into()
+            );
         }
         for request in requests.iter().filter(|_| settings.log) {
             let at = (request.time - start).div_duration_f64(ROUND_TRIP * slow);

@@ -83,7 +83,19 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            // It may quote a signed address.
+            let text = error.to_string();
+            let shown = output::discreet(&text);
+            if shown == text {
+                error.exit();
+            }
+            output::note("error", shown.trim_start_matches("error: ").trim_end());
+            return ExitCode::from(2);
+        }
+    };
     limits::choose(&cli.limit);
     let console = Console::new(cli.json);
     let outcome = match cli.command {

@@ -15,8 +15,10 @@ mod pack;
 mod packages;
 mod patch;
 mod real_scenes;
+mod real_servers;
 mod recook;
 mod rehearsal;
+mod remote;
 #[cfg(unix)]
 mod reports;
 mod stress;

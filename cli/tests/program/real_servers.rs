@@ -46,7 +46,8 @@ fn visit(path: &str, options: RemoteOptions) -> Vec<Resident> {
         while let Some(change) = frame.next() {
             match change {
                 Change::Upload(upload) => {
-                    held.assets.insert(upload.asset().name().into(), upload.bytes().unwrap().to_vec());
+                    held.assets
+                        .insert(upload.asset().name().into(), upload.bytes().unwrap().to_vec());
                 }
                 Change::Release(asset) => _ = held.assets.remove(asset.name()),
                 _ => {}
@@ -76,7 +77,8 @@ impl City {
     fn assert_same_from(&self, address: &str, options: RemoteOptions, flags: &str) {
         assert!(visit(address, options) == self.resident, "{address} gives another world");
         for manner in ["--teleport", "--speed 1000"] {
-            let flown = Flown::new(&self.desk, &format!("{address} {flags}"), &format!("{manner} {ROUTE}"));
+            let flown =
+                Flown::new(&self.desk, &format!("{address} {flags}"), &format!("{manner} {ROUTE}"));
             assert_eq!(flown.number("levels_failed"), 0, "{:#?}", flown.ran);
             // A viewer that has moved keeps what lies just out of range, so only its start compares.
             let stops = if manner == "--teleport" { STOPS.len() } else { 1 };
@@ -109,11 +111,19 @@ fn a_city_from_seaweedfs_is_that_of_a_local_run() {
     let [private, public] = ["private/v1/city+1.pack", "public/city.pack"]
         .map(|path| seaweed.put(path, &city.desk.read("city.pack")));
     let [id, secret] = Seaweed::KEYS;
-    city.desk.set_variables(&[("AWS_ACCESS_KEY_ID", id), ("AWS_SECRET_ACCESS_KEY", secret), ("AWS_SESSION_TOKEN", "")]);
+    city.desk.set_variables(&[
+        ("AWS_ACCESS_KEY_ID", id),
+        ("AWS_SECRET_ACCESS_KEY", secret),
+        ("AWS_SESSION_TOKEN", ""),
+    ]);
     let service = RemoteOptions::default().s3_endpoint(seaweed.endpoint()).s3_region("us-east-1");
     let flags = format!("--s3-endpoint {}", seaweed.endpoint());
     city.assert_same_from(&private, service.clone().s3_keys(id, secret, None), &flags);
-    city.assert_same_from(&public, service.clone().s3_anonymous(), &format!("{flags} --s3-anonymous"));
+    city.assert_same_from(
+        &public,
+        service.clone().s3_anonymous(),
+        &format!("{flags} --s3-anonymous"),
+    );
 
     for (address, options, words) in [
         (&*private, service.clone().s3_anonymous(), "403 Forbidden (AccessDenied)"),

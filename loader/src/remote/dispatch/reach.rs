@@ -10,6 +10,8 @@ use crate::remote::want::{Part, Want};
 
 /// A table of names up to this size is fetched whole: a first view looks in nearly every page.
 const WHOLE_TABLE_BYTES: u64 = 512 << 10;
+/// The records that follow it. What many levels share is written before the first of them.
+const FIRST_RECORDS_BYTES: u64 = 32 << 10;
 /// The most that is fetched of an archive's opening payloads, and of their records.
 const OPENING_BYTES: u64 = 4 << 20;
 /// The least and the most that is fetched for a blocking reader, which asks for one thing at a time.
@@ -31,11 +33,11 @@ impl Dispatcher {
         // The disk cache may have them from an earlier version.
         let data_bytes = if want.is_known() { 0 } else { data_bytes };
         let payloads = header.data.end.saturating_sub(data_bytes).max(header.data.start);
-        let table = if header.slots * 8 <= WHOLE_TABLE_BYTES { header.slots * 8 } else { 0 };
-        let stream = header.stream_bytes();
+        let (table, stream) = (header.slots * 8, header.stream_bytes());
+        let first = if table <= WHOLE_TABLE_BYTES { 0 } else { table };
         let mut ranges = vec![
             payloads..header.data.end,
-            header.pages_holding(0..table),
+            header.pages_holding(first..stream.min(table + FIRST_RECORDS_BYTES)),
             header.pages_holding(stream.saturating_sub(index_bytes)..stream),
         ];
         ranges.retain(|range| !range.is_empty());
