@@ -66,6 +66,7 @@ impl Cached {
     pub fn open_online(&self, bytes: &[u8], last: Option<&[u8]>) {
         self.store.counts.fetched_index_bytes.fetch_add(bytes.len() as u64, Relaxed);
         if is_header(bytes) && self.open(bytes) && last != Some(bytes) {
+            lock(&self.store.updated).extend(last.map(|_| self.header_key));
             self.store.put(self.header_key, bytes);
         }
     }
@@ -126,10 +127,14 @@ impl Cached {
         }
     }
 
-    /// Whether fetching this part of the archive would fetch again a block that was found here.
-    /// It does no I/O.
+    /// Whether fetching these payloads on a guess would be likely to fetch something again: one of
+    /// them was found here, or the archive has just been replaced. It does no I/O.
     #[cfg(feature = "remote")]
-    pub fn has_any_of(&self, range: Range<u64>) -> bool {
-        !range.is_empty() && lock(&self.found).range(range).next().is_some()
+    pub fn may_have(&self, range: Range<u64>) -> bool {
+        let is_more_than_padding =
+            range.end.saturating_sub(range.start) >= crate::memory::ALIGN as u64;
+        is_more_than_padding
+            && (lock(&self.store.updated).contains(&self.header_key)
+                || lock(&self.found).range(range).next().is_some())
     }
 }

@@ -35,6 +35,8 @@ pub(super) struct Store {
     pub max_bytes: u64,
     pub counts: Counts,
     pub warning: OnceLock<Error>,
+    /// The headers that this process has replaced by a newer version's.
+    pub updated: Mutex<FxHashSet<Key>>,
     files: Files,
     unit_bytes: AtomicU64,
     backlog: Mutex<Backlog>,
@@ -101,6 +103,7 @@ impl Store {
             max_bytes,
             counts: Counts::default(),
             warning: OnceLock::new(),
+            updated: Mutex::default(),
             files: Files::new(folder),
             unit_bytes: AtomicU64::new(LEAST_UNIT_BYTES),
             backlog: Mutex::default(),

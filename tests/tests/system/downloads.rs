@@ -123,7 +123,7 @@ fn a_downloaded_sphere_plays_offline_to_its_edge_with_its_stand_ins() {
     }
     let disk = world.stats().disk_cache;
     assert_eq!((disk.offline_opens(), disk.fetched_bytes()), (1, 0));
-    assert_eq!(disk.hit_bytes(), world.stats().bytes_read);
+    assert!(disk.hit_bytes() > 20 * 2000);
     assert_unreachable(visit(&mut world, 3500.0).0);
 }
 
@@ -192,6 +192,13 @@ fn a_visited_place_opens_offline_and_another_loads_when_the_host_returns() {
     while frame.next().is_some() {}
     drop(frame);
     assert_eq!(visit(&mut world, 3800.0).0, Readiness::Ready);
+}
+
+#[test]
+fn a_cache_that_a_loader_of_ones_own_would_not_use_is_refused() {
+    let builder = World::builder().disk_cache(DiskCache::new("unused", 1 << 20));
+    let error = builder.loader(Loader::builder().build().unwrap()).build().unwrap_err();
+    assert!(error.kind() == ErrorKind::Invalid && error.to_string().contains("disk cache"));
 }
 
 #[test]

@@ -131,7 +131,8 @@ impl Dispatcher {
                 let len = joined.end - joined.start;
                 let thrifty = 2 * (gaps + gap) <= len + FREE_GAP_BYTES;
                 let between = range.end.min(other.end)..range.start.max(other.start);
-                let is_new = || head.cached.as_ref().is_none_or(|it| !it.has_any_of(between));
+                let cached = head.cached.as_ref().filter(|_| head.part == Part::Payload);
+                let is_new = || cached.is_none_or(|cached| !cached.may_have(between));
                 (gap <= longest_gap && len <= REQUEST_BYTES && thrifty && is_new())
                     .then_some((gap, joined))
             };
