@@ -26,6 +26,7 @@ pub struct Loader(Arc<Owner>);
 struct Owner {
     runner: Arc<Runner>,
     threads: Vec<thread::JoinHandle<()>>,
+    joins: bool,
     limits: Limits,
     retries: Retries,
     disk_cache: Option<DiskCache>,
@@ -37,7 +38,7 @@ struct Owner {
 impl Drop for Owner {
     fn drop(&mut self) {
         // A worker that is inside a job ends by itself, once that returns.
-        if self.runner.close() {
+        if self.runner.close() || (self.joins && !self.runner.is_inside()) {
             self.threads.drain(..).for_each(|thread| _ = thread.join());
         }
         self.disk_cache.as_ref().inspect(|cache| _ = cache.flush(crate::disk::CLOSING));
@@ -55,7 +56,7 @@ impl Loader {
             std::thread::available_parallelism().map_or(2, |cores| (cores.get() / 2).clamp(2, 8))
         };
         let workers = settings.workers.unwrap_or_else(half_the_cores);
-        let limits = settings.limits.clone();
+        let (joins, limits) = (settings.joins, settings.limits.clone());
         let retries = Retries { count: settings.retries, first_delay: settings.first_retry };
         let disk_cache = settings.disk_cache.clone();
         #[cfg(feature = "remote")]
@@ -64,6 +65,7 @@ impl Loader {
         let mut owner = Owner {
             runner,
             threads: Vec::new(),
+            joins,
             limits,
             retries,
             disk_cache,

@@ -83,6 +83,10 @@ impl Runner {
         if runner == std::ptr::from_ref(self).addr() { depth } else { 0 }
     }
 
+    pub fn is_inside(&self) -> bool {
+        self.depth() > 0
+    }
+
     fn enter(&self) -> Inside {
         let now = (std::ptr::from_ref(self).addr(), self.depth() + 1);
         Inside(INSIDE.with(|inside| inside.replace(now)))
