@@ -28,10 +28,13 @@ pub extern "C" fn farfield_features() -> u32 {
     remote | if cfg!(feature = "watch") { FARFIELD_FEATURE_WATCH } else { 0 }
 }
 
-#[cfg(not(all(feature = "remote", feature = "watch")))]
-pub(crate) fn lacks(feature: &str) -> Failure {
-    let why = format_args!("farfield was built without the feature `{feature}`");
-    Failure::new(FARFIELD_ERROR_UNSUPPORTED, why)
+pub(crate) fn require_feature(bit: u32) -> Result<(), Failure> {
+    if farfield_features() & bit == 0 {
+        let name = if bit == FARFIELD_FEATURE_REMOTE { "remote" } else { "watch" };
+        let why = format_args!("farfield was built without the feature `{name}`");
+        return Err(Failure::new(FARFIELD_ERROR_UNSUPPORTED, why));
+    }
+    Ok(())
 }
 
 /// Bytes that are yours to read until `farfield_bytes_release`.

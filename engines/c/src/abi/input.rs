@@ -189,6 +189,10 @@ pub(crate) trait Given: Sized {
             None => self,
         }
     }
+
+    fn when(self, wanted: bool, set: impl FnOnce(Self) -> Self) -> Self {
+        if wanted { set(self) } else { self }
+    }
 }
 
 impl<T> Given for T {}

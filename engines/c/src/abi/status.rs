@@ -36,7 +36,7 @@ pub enum farfield_status {
     FARFIELD_ERROR_UPLOAD = 9,
     /// A save or an archive could not be written, or a save could not be read.
     FARFIELD_ERROR_SAVE = 10,
-    /// It does not fit under the memory cap.
+    /// It does not fit under the memory cap, or in the disk cache.
     FARFIELD_ERROR_DOES_NOT_FIT = 11,
     /// The wait ran out of time.
     FARFIELD_ERROR_TIMED_OUT = 12,
@@ -44,12 +44,16 @@ pub enum farfield_status {
     FARFIELD_ERROR_CANCELLED = 13,
     /// This call cannot be made from a callback.
     FARFIELD_ERROR_IN_CALLBACK = 14,
-    /// The library was built without the feature, or is older than the header.
+    /// The library was built without the feature, or is older than the header or the archive.
     FARFIELD_ERROR_UNSUPPORTED = 15,
     /// A cause that has no code of its own.
     FARFIELD_ERROR_OTHER = 16,
     /// A bug in farfield. The object that the call was made on can only be destroyed.
     FARFIELD_ERROR_PANIC = 17,
+    /// An archive's server refuses the credentials, or misbehaves.
+    FARFIELD_ERROR_NETWORK = 18,
+    /// An archive's server now has another version of it than was opened. Reload it.
+    FARFIELD_ERROR_REPLACED = 19,
 }
 
 choices!(farfield_status:
@@ -58,7 +62,7 @@ choices!(farfield_status:
     FARFIELD_ERROR_LOAD, FARFIELD_ERROR_UNAVAILABLE, FARFIELD_ERROR_UPLOAD, FARFIELD_ERROR_SAVE,
     FARFIELD_ERROR_DOES_NOT_FIT, FARFIELD_ERROR_TIMED_OUT, FARFIELD_ERROR_CANCELLED,
     FARFIELD_ERROR_IN_CALLBACK, FARFIELD_ERROR_UNSUPPORTED, FARFIELD_ERROR_OTHER,
-    FARFIELD_ERROR_PANIC
+    FARFIELD_ERROR_PANIC, FARFIELD_ERROR_NETWORK, FARFIELD_ERROR_REPLACED
 );
 
 /// A status other than `FARFIELD_OK`, with its message.
@@ -103,9 +107,12 @@ impl Display for Failure {
 
 impl std::error::Error for Failure {}
 
-fn status_of(kind: ErrorKind) -> farfield_status {
+fn status_of(kind: ErrorKind, is_passing: bool) -> farfield_status {
     match kind {
+        ErrorKind::Load | ErrorKind::Network if is_passing => FARFIELD_ERROR_UNAVAILABLE,
         ErrorKind::Load => FARFIELD_ERROR_LOAD,
+        ErrorKind::Network => FARFIELD_ERROR_NETWORK,
+        ErrorKind::Replaced => FARFIELD_ERROR_REPLACED,
         ErrorKind::Upload => FARFIELD_ERROR_UPLOAD,
         ErrorKind::NotFound => FARFIELD_ERROR_NOT_FOUND,
         ErrorKind::Ambiguous => FARFIELD_ERROR_AMBIGUOUS,
@@ -122,12 +129,7 @@ fn status_of(kind: ErrorKind) -> farfield_status {
 
 impl From<farfield::Error> for Failure {
     fn from(error: farfield::Error) -> Self {
-        match status_of(error.kind()) {
-            FARFIELD_ERROR_LOAD if error.is_passing() => {
-                Self::new(FARFIELD_ERROR_UNAVAILABLE, error)
-            }
-            status => Self::new(status, error),
-        }
+        Self::new(status_of(error.kind(), error.is_passing()), error)
     }
 }
 
@@ -141,11 +143,15 @@ impl From<loader::Error> for Failure {
     fn from(error: loader::Error) -> Self {
         let status = match error.kind() {
             loader::ErrorKind::NotFound => FARFIELD_ERROR_NOT_FOUND,
-            loader::ErrorKind::InvalidName => FARFIELD_ERROR_INVALID,
+            loader::ErrorKind::InvalidName | loader::ErrorKind::InvalidAddress => FARFIELD_ERROR_INVALID,
             loader::ErrorKind::Duplicate => FARFIELD_ERROR_DUPLICATE,
             loader::ErrorKind::Cancelled => FARFIELD_ERROR_CANCELLED,
             loader::ErrorKind::TimedOut => FARFIELD_ERROR_TIMED_OUT,
+            loader::ErrorKind::Unsupported => FARFIELD_ERROR_UNSUPPORTED,
+            loader::ErrorKind::Replaced => FARFIELD_ERROR_REPLACED,
+            loader::ErrorKind::CacheFull => FARFIELD_ERROR_DOES_NOT_FIT,
             _ if error.is_passing() => FARFIELD_ERROR_UNAVAILABLE,
+            loader::ErrorKind::Network | loader::ErrorKind::Denied => FARFIELD_ERROR_NETWORK,
             _ => FARFIELD_ERROR_LOAD,
         };
         Self::new(status, error)
@@ -155,7 +161,7 @@ impl From<loader::Error> for Failure {
 impl From<game::Error> for Failure {
     fn from(error: game::Error) -> Self {
         let status = match error.kind() {
-            game::ErrorKind::World(kind) => status_of(kind),
+            game::ErrorKind::World(kind) => status_of(kind, error.is_passing()),
             game::ErrorKind::Url | game::ErrorKind::Invalid => FARFIELD_ERROR_INVALID,
             game::ErrorKind::UnknownMode | game::ErrorKind::UnknownClass => {
                 FARFIELD_ERROR_NOT_FOUND

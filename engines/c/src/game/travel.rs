@@ -64,9 +64,8 @@ pub unsafe extern "C" fn farfield_travel(
                 FARFIELD_TRAVEL_PARTIAL => TravelType::Partial,
                 FARFIELD_TRAVEL_RELATIVE => TravelType::Relative,
             })
-            .given(save, Travel::with_save);
-        let travel = if flag(desc.seamless) { travel.seamless() } else { travel };
-        let travel = if flag(desc.client) { travel.client() } else { travel };
+            .given(save, Travel::with_save)
+.when(flag(desc.seamless), Travel::seamless).when(flag(desc.client), Travel::client);
         context.with(|game, _| Ok(game.travel(travel)?))
     })
 }

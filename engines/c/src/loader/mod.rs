@@ -4,6 +4,7 @@ mod allocator;
 mod decoders;
 mod mounts;
 mod package;
+mod remote;
 mod source;
 mod tickets;
 
@@ -18,6 +19,7 @@ pub use self::allocator::*;
 pub use self::decoders::*;
 pub use self::mounts::*;
 pub use self::package::*;
+pub use self::remote::*;
 pub use self::source::*;
 pub use self::tickets::*;
 use crate::abi::*;
@@ -62,9 +64,11 @@ pub struct farfield_loader_desc {
     pub decoder_count: usize,
     /// The limits on packages.
     pub limits: *const farfield_limits_desc,
+    /// How addresses are reached, and their disk cache.
+    pub remote: *const farfield_remote_desc,
 }
 
-sized!(farfield_loader_desc, limits);
+sized!(farfield_loader_desc, remote);
 
 /// More workers than this are a field that was never set.
 const MOST_WORKERS: usize = 1024;
@@ -75,6 +79,7 @@ pub(crate) struct Hosted {
     /// A runtime sets its spare limit, so it can serve only one.
     pub(crate) in_runtime: AtomicBool,
     mounts: Mutex<BTreeMap<u64, MountId>>,
+    secrets: Secrets,
 }
 
 impl Hosted {
@@ -87,6 +92,7 @@ impl Hosted {
         let delay = time_setting(desc.retry_seconds, "retry_seconds")?;
         let user = User(desc.user);
         let mut builder = Loader::builder()
+            .join_on_drop(true)
             .limits(descriptor(desc.limits)?.of_packages()?)
             .retries(retries.unwrap_or(4), delay.unwrap_or(Duration::from_millis(50)))
             .given(workers, LoaderBuilder::workers)
@@ -98,10 +104,13 @@ impl Hosted {
         for decoder in descriptors(desc.decoders, desc.decoder_count, "decoders")? {
             builder = decoder.add_to(builder)?;
         }
+        let remote = Remote::of(desc.remote)?;
+        let builder = remote.add_to(builder);
         let allocator = HostAllocator::of(desc.allocator)?;
         let loader = builder.given(allocator.clone(), LoaderBuilder::allocator).build()?;
         allocator.iter().for_each(HostAllocator::adopt);
-        Ok(Arc::new(Self { loader, in_runtime: false.into(), mounts: Mutex::default() }))
+        let secrets = remote.adopt();
+        Ok(Arc::new(Self { loader, in_runtime: false.into(), mounts: Mutex::default(), secrets }))
     }
 }
 

@@ -104,7 +104,7 @@ pub unsafe extern "C" fn farfield_loader_load(
         let request = Request::new(text(desc.name, "name")?)
             .priority(priority_of(desc.priority))
             .given(non_zero(desc.kind).map(kind_from), Request::kind)
-            .given(flag(desc.alone).then_some(()), |request, ()| request.without_dependencies());
+            .when(flag(desc.alone), Request::without_dependencies);
         let ticket = loader.with(|hosted| Ok(hosted.loader.load(request)))?.into();
         let ticket = farfield_ticket { id: TICKETS.insert(Load { ticket, lent: None.into() }) };
         *out = ticket;

@@ -52,7 +52,8 @@ pub enum farfield_notice {
     FARFIELD_NOTICE_OTHER = 0,
     /// The world, which was opened in the background, can now be used.
     FARFIELD_NOTICE_OPENED = 1,
-    /// It could not be opened, for the reason in `status`. Close it.
+    /// It could not be opened, for the reason in `status`. If that is `FARFIELD_ERROR_UNAVAILABLE`
+    /// it is tried again until you close it.
     FARFIELD_NOTICE_OPEN_FAILED = 2,
     /// It has despawned everything.
     FARFIELD_NOTICE_CLOSED = 3,

@@ -60,7 +60,7 @@ pub(crate) struct Running {
     pub(crate) worlds: Worlds,
     pub(crate) contexts: Contexts,
     pub(crate) furnishings: Furnishings,
-    /// Worlds whose opening has ended since the host last heard, and how.
+    /// How attempts to open worlds have ended, since the host last heard.
     pub(crate) opened: VecDeque<(farfield_world, Result<(), Failure>)>,
     /// What errors call its archive.
     pub(crate) archive: Option<String>,

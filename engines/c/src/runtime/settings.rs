@@ -9,7 +9,7 @@ use farfield::{Runtime, RuntimeBuilder};
 use super::{Lease, Running};
 use crate::abi::*;
 use crate::limits::farfield_limits_desc;
-use crate::loader::{Hosted, farfield_loader, farfield_loader_desc, farfield_preparer_desc};
+use crate::loader::{Hosted, farfield_loader, farfield_loader_desc, farfield_preparer_desc, farfield_remote_desc};
 use crate::world::{Furnishings, farfield_generator_desc};
 
 /// How viewers choose levels, in every world. Each may be `FARFIELD_NONE`.
@@ -87,6 +87,8 @@ pub struct farfield_runtime_desc {
     pub streaming: *const farfield_streaming_desc,
     /// The limits on maps and levels, and on the packages of a default loader.
     pub limits: *const farfield_limits_desc,
+    /// For a default loader: how addresses are reached, and their disk cache.
+    pub remote: *const farfield_remote_desc,
     /// The map that seamless travels pass through; by default an empty one.
     pub transition_map: *const c_char,
     /// Sends `FARFIELD_CHANGE_INTEREST` as levels enter and leave each viewer's range.
@@ -111,11 +113,13 @@ impl farfield_runtime_desc {
     }
 
     unsafe fn lease(&self) -> Result<Lease, Failure> {
-        if self.loader.id != 0 {
+        if self.loader.id != 0 && !self.remote.is_null() {
+            return Err(Failure::invalid("with a `loader` of your own, give `remote` to that"));
+        } else if self.loader.id != 0 {
             return self.loader.with(Lease::new);
         }
-        let defaults = descriptor(std::ptr::null())?;
-        Lease::new(&Hosted::start(&farfield_loader_desc { limits: self.limits, ..defaults })?)
+        let (limits, remote, defaults) = (self.limits, self.remote, descriptor(std::ptr::null())?);
+        Lease::new(&Hosted::start(&farfield_loader_desc { limits, remote, ..defaults })?)
     }
 
     pub(super) unsafe fn start(&self) -> Result<Running, Failure> {
@@ -137,7 +141,7 @@ impl farfield_runtime_desc {
             contexts: Default::default(),
             furnishings,
             opened: Default::default(),
-            archive: archive.map(String::from),
+            archive: archive.map(farfield::loader::display_name),
             lender: Default::default(),
             lease,
         })

@@ -197,7 +197,7 @@ pub unsafe extern "C" fn farfield_level_load(
             farfield_target::FARFIELD_TARGET_VISIBLE => LevelRequest::visible(),
             farfield_target::FARFIELD_TARGET_LOADED => LevelRequest::hidden(),
         };
-        let request = if flag(desc.blocking) { request.blocking() } else { request };
+        let request = request.when(flag(desc.blocking), LevelRequest::blocking);
         let promise = world.with(|world| Ok(world.load_level(name, request)?))?;
         out.set(|| promise.into());
         Ok(())

@@ -47,6 +47,11 @@ impl Running {
     pub(crate) fn poll_openings(&mut self) {
         for (world, mut ticket) in std::mem::take(&mut self.worlds.openings) {
             match MapTicket::poll(&mut ticket).map(|map| self.run(map)) {
+                // The ticket tries again by itself.
+                Some(Err(why)) if why.status == FARFIELD_ERROR_UNAVAILABLE => {
+                    self.opened.push_back((world, Err(why)));
+                    self.worlds.openings.push((world, ticket));
+                }
                 Some(stage) => self.end_opening(world, stage),
                 None => self.worlds.openings.push((world, ticket)),
             }
