@@ -83,7 +83,7 @@ enum farfield_status
     FARFIELD_ERROR_UPLOAD = 9,
     // A save or an archive could not be written, or a save could not be read.
     FARFIELD_ERROR_SAVE = 10,
-    // It does not fit under the memory cap.
+    // It does not fit under the memory cap, or in the disk cache.
     FARFIELD_ERROR_DOES_NOT_FIT = 11,
     // The wait ran out of time.
     FARFIELD_ERROR_TIMED_OUT = 12,
@@ -91,12 +91,16 @@ enum farfield_status
     FARFIELD_ERROR_CANCELLED = 13,
     // This call cannot be made from a callback.
     FARFIELD_ERROR_IN_CALLBACK = 14,
-    // The library was built without the feature, or is older than the header.
+    // The library was built without the feature, or is older than the header or the archive.
     FARFIELD_ERROR_UNSUPPORTED = 15,
     // A cause that has no code of its own.
     FARFIELD_ERROR_OTHER = 16,
     // A bug in farfield. The object that the call was made on can only be destroyed.
     FARFIELD_ERROR_PANIC = 17,
+    // An archive's server refuses the credentials, or misbehaves.
+    FARFIELD_ERROR_NETWORK = 18,
+    // An archive's server now has another version of it than was opened. Reload it.
+    FARFIELD_ERROR_REPLACED = 19,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -798,7 +802,8 @@ enum farfield_notice
     FARFIELD_NOTICE_OTHER = 0,
     // The world, which was opened in the background, can now be used.
     FARFIELD_NOTICE_OPENED = 1,
-    // It could not be opened, for the reason in `status`. Close it.
+    // It could not be opened, for the reason in `status`. If that is `FARFIELD_ERROR_UNAVAILABLE`
+    // it is tried again until you close it.
     FARFIELD_NOTICE_OPEN_FAILED = 2,
     // It has despawned everything.
     FARFIELD_NOTICE_CLOSED = 3,
@@ -903,6 +908,27 @@ enum farfield_when_behind
 typedef enum farfield_when_behind farfield_when_behind;
 #else
 typedef uint32_t farfield_when_behind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// Which part of a map a region is, and which of its fields are read.
+enum farfield_region_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Every level.
+    FARFIELD_REGION_ALL = 0,
+    // All that a viewer could load within `radius` of `position`, whatever the data layers.
+    FARFIELD_REGION_AROUND = 1,
+    // The one `level`.
+    FARFIELD_REGION_LEVEL = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum farfield_region_kind farfield_region_kind;
+#else
+typedef uint32_t farfield_region_kind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -1868,6 +1894,58 @@ typedef struct farfield_decoder_desc {
     void (*discard)(void *user, void *value);
 } farfield_decoder_desc;
 
+// A header of HTTP. This struct never grows.
+typedef struct farfield_header {
+    // Its name.
+    const char *name;
+    // Its value, which no error or log shows.
+    const char *value;
+} farfield_header;
+
+// How `https://`, `http://` and `s3://` addresses are reached. It needs `FARFIELD_FEATURE_REMOTE`.
+// The network and the disk cache have threads of their own, whatever the loader's `workers`.
+typedef struct farfield_remote_desc {
+    // `sizeof(farfield_remote_desc)`.
+    size_t size;
+    // Sent to every address that is mounted, and to no other origin that one redirects to.
+    const struct farfield_header *headers;
+    // How many headers there are.
+    size_t header_count;
+    // A folder that keeps what is fetched, across runs and for working offline; by default none.
+    const char *cache_folder;
+    // The most that its files may occupy. Required with a folder.
+    uint64_t cache_bytes;
+    // PEM text of certificates to trust, as well as the system's.
+    const char *root_certificates;
+    // How long a request may bring no byte before it is tried again; by default 10.
+    double stall_seconds;
+    // How many requests an archive may have under way, up to 256; by default 24.
+    uint32_t connections;
+    // How often a request is tried again, or `FARFIELD_NONE`; by default 4 times.
+    int32_t retries;
+    // The first delay before that, which doubles each time; by default 0.1.
+    double retry_seconds;
+    // The longest stretch that nobody wants which is fetched to save a request, or
+    // `FARFIELD_NONE`; by default 64 KiB.
+    int64_t max_gap_bytes;
+    // The service behind `s3://`; by default that of the `AWS_` variables, or else Amazon's.
+    const char *s3_endpoint;
+    // The bucket's region; by default that of the `AWS_` variables, or else `us-east-1`.
+    const char *s3_region;
+    // Handed back to each callback.
+    void *user;
+    // Says that a server has answered 401 or 403. If it changes the loader's headers, address or
+    // keys, the request is made again. It has a thread of its own, and may block for a while.
+    void (*on_denied)(void *user);
+    // The last call, on any thread, once `on_denied` can no longer be. If the loader cannot be
+    // made, it is not called.
+    void (*destroy)(void *user);
+    // Signs no request to `s3://`, whatever keys the `AWS_` variables hold.
+    bool s3_anonymous;
+    // On a machine in the cloud, gets keys for its role. Otherwise that is never tried.
+    bool s3_instance_credentials;
+} farfield_remote_desc;
+
 // A loader's settings.
 typedef struct farfield_loader_desc {
     // `sizeof(farfield_loader_desc)`.
@@ -1897,6 +1975,8 @@ typedef struct farfield_loader_desc {
     size_t decoder_count;
     // The limits on packages.
     const struct farfield_limits_desc *limits;
+    // How addresses are reached, and their disk cache.
+    const struct farfield_remote_desc *remote;
 } farfield_loader_desc;
 
 // Turns names into bytes, from whatever is mounted on it.
@@ -1996,6 +2076,28 @@ typedef struct farfield_source_desc {
     // How many reads of packages may be open at once, and as many of the index; by default 16.
     uint32_t max_reads;
 } farfield_source_desc;
+
+// What a disk cache has done in this process.
+typedef struct farfield_disk_stats {
+    // Set it to `sizeof(farfield_disk_stats)`.
+    size_t size;
+    // Bytes of packages that came from the disk.
+    uint64_t hit_bytes;
+    // Bytes of packages that were fetched, for a load or a download.
+    uint64_t fetched_bytes;
+    // Bytes of headers and indices that were fetched.
+    uint64_t fetched_index_bytes;
+    // Bytes that have reached the disk.
+    uint64_t written_bytes;
+    // What the whole cache occupied when this process last looked.
+    uint64_t used_bytes;
+    // Entries removed to keep within its size.
+    uint64_t evictions;
+    // Entries that failed their check, and were taken for missing.
+    uint64_t damaged;
+    // Archives that were opened from the cache, because their host could not be reached.
+    uint64_t offline_opens;
+} farfield_disk_stats;
 
 // One load and, in time, its package.
 typedef struct farfield_ticket {
@@ -2132,6 +2234,8 @@ typedef struct farfield_runtime_desc {
     const struct farfield_streaming_desc *streaming;
     // The limits on maps and levels, and on the packages of a default loader.
     const struct farfield_limits_desc *limits;
+    // For a default loader: how addresses are reached, and their disk cache.
+    const struct farfield_remote_desc *remote;
     // The map that seamless travels pass through; by default an empty one.
     const char *transition_map;
     // Sends `FARFIELD_CHANGE_INTEREST` as levels enter and leave each viewer's range.
@@ -2398,6 +2502,38 @@ typedef struct farfield_added_level_desc {
     // How many those are.
     size_t layer_count;
 } farfield_added_level_desc;
+
+// The part of a map to download.
+typedef struct farfield_region_desc {
+    // `sizeof(farfield_region_desc)`.
+    size_t size;
+    // Which other fields are read.
+    farfield_region_kind kind;
+    // A level.
+    uint32_t level;
+    // A place in the world.
+    double position[3];
+    // In metres.
+    double radius;
+} farfield_region_desc;
+
+// A region on its way to the disk cache.
+typedef struct farfield_download {
+    // Opaque. Zero is no download.
+    uint64_t id;
+} farfield_download;
+
+// How far a download has come.
+typedef struct farfield_download_progress {
+    // Set it to `sizeof(farfield_download_progress)`.
+    size_t size;
+    // What is on the disk, whether or not this download fetched it.
+    uint64_t done_bytes;
+    // What it needs in all; zero until the index has been read.
+    uint64_t total_bytes;
+    // From 0 to exactly 1 once all of it is on the disk.
+    float fraction;
+} farfield_download_progress;
 
 // A copy of an actor and all below it, to take to another world.
 typedef struct farfield_tree {
@@ -2999,6 +3135,34 @@ farfield_status farfield_loader_mount_source(struct farfield_loader loader,
 // Threads: any.
 farfield_status farfield_loader_unmount(struct farfield_loader loader, struct farfield_mount mount);
 
+// Sets or replaces a header for later requests, or with a null `value` stops sending it.
+//
+// Threads: any.
+farfield_status farfield_loader_set_header(struct farfield_loader loader,
+                                           const char *name,
+                                           const char *value);
+
+// Gives a newly signed form of an address. It is used for the mounts that differ from it only in
+// query, user or password.
+//
+// Threads: any.
+farfield_status farfield_loader_renew_address(struct farfield_loader loader, const char *address);
+
+// Sets the keys that requests to `s3://` are signed with, in place of those of the `AWS_`
+// variables. `token` may be null.
+//
+// Threads: any.
+farfield_status farfield_loader_set_s3_keys(struct farfield_loader loader,
+                                            const char *id,
+                                            const char *secret,
+                                            const char *token);
+
+// The counts of a loader's disk cache, which are zero if it has none.
+//
+// Threads: any.
+farfield_status farfield_loader_get_disk_stats(struct farfield_loader loader,
+                                               struct farfield_disk_stats *out_stats);
+
 // Ends a read whose buffer has `byte_count` bytes. Fewer than were wanted means that the archive
 // ends there; more is an error, and leaves the read open.
 //
@@ -3273,6 +3437,26 @@ farfield_status farfield_is_flush_due(struct farfield_world world, bool *out_due
 // Threads: any; not in a callback.
 farfield_status farfield_world_set_when_behind(struct farfield_world world,
                                                farfield_when_behind policy);
+
+// Starts to fetch a region to the disk cache, so that the world opens and streams there offline.
+// It needs no frames, and gives way to streaming. Release it when you are done. It needs
+// `FARFIELD_FEATURE_REMOTE`.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_download_start(struct farfield_world world,
+                                        const struct farfield_region_desc *region,
+                                        struct farfield_download *out_download);
+
+// How far a download has come. It fails if the download has.
+//
+// Threads: any.
+farfield_status farfield_download_poll(struct farfield_download download,
+                                       struct farfield_download_progress *out_progress);
+
+// Frees a download, and cancels it if it has not ended. What it has fetched stays.
+//
+// Threads: any.
+farfield_status farfield_download_release(struct farfield_download download);
 
 // Adds an actor to its parent's level, or else the current one; a mobile actor goes to the level
 // where it stands. It is spawned once that level is visible and its assets are uploaded. If one

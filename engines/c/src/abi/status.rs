@@ -143,7 +143,9 @@ impl From<loader::Error> for Failure {
     fn from(error: loader::Error) -> Self {
         let status = match error.kind() {
             loader::ErrorKind::NotFound => FARFIELD_ERROR_NOT_FOUND,
-            loader::ErrorKind::InvalidName | loader::ErrorKind::InvalidAddress => FARFIELD_ERROR_INVALID,
+            loader::ErrorKind::InvalidName | loader::ErrorKind::InvalidAddress => {
+                FARFIELD_ERROR_INVALID
+            }
             loader::ErrorKind::Duplicate => FARFIELD_ERROR_DUPLICATE,
             loader::ErrorKind::Cancelled => FARFIELD_ERROR_CANCELLED,
             loader::ErrorKind::TimedOut => FARFIELD_ERROR_TIMED_OUT,

@@ -73,7 +73,8 @@ pub unsafe extern "C" fn farfield_player_login(
     guard(|| {
         let (out, desc) = (output(out_player, "out_player")?, descriptor(desc)?);
         let login = Login::new(optional_text(desc.url, "url")?.unwrap_or_default().parse()?)
-            .given(optional_text(desc.account, "account")?, Login::with_account).when(flag(desc.bot), Login::bot);
+            .given(optional_text(desc.account, "account")?, Login::with_account)
+            .when(flag(desc.bot), Login::bot);
         *out = context.with(|game, runtime| Ok(runtime.player(game.login_with(login)?)))?;
         Ok(())
     })

@@ -65,7 +65,8 @@ pub unsafe extern "C" fn farfield_travel(
                 FARFIELD_TRAVEL_RELATIVE => TravelType::Relative,
             })
             .given(save, Travel::with_save)
-.when(flag(desc.seamless), Travel::seamless).when(flag(desc.client), Travel::client);
+            .when(flag(desc.seamless), Travel::seamless)
+            .when(flag(desc.client), Travel::client);
         context.with(|game, _| Ok(game.travel(travel)?))
     })
 }

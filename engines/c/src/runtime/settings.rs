@@ -9,7 +9,9 @@ use farfield::{Runtime, RuntimeBuilder};
 use super::{Lease, Running};
 use crate::abi::*;
 use crate::limits::farfield_limits_desc;
-use crate::loader::{Hosted, farfield_loader, farfield_loader_desc, farfield_preparer_desc, farfield_remote_desc};
+use crate::loader::{
+    Hosted, farfield_loader, farfield_loader_desc, farfield_preparer_desc, farfield_remote_desc,
+};
 use crate::world::{Furnishings, farfield_generator_desc};
 
 /// How viewers choose levels, in every world. Each may be `FARFIELD_NONE`.

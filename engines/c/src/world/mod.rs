@@ -3,6 +3,7 @@
 mod actors;
 mod added;
 mod area;
+mod downloads;
 mod edits;
 mod info;
 mod layers;
@@ -22,6 +23,7 @@ use farfield::{WorldId, WorldState};
 pub use self::actors::*;
 pub use self::added::*;
 pub use self::area::*;
+pub use self::downloads::*;
 pub use self::edits::*;
 pub use self::info::*;
 pub use self::layers::*;

@@ -6,6 +6,7 @@ mod built;
 mod package;
 mod payloads;
 mod programs;
+mod town;
 mod viewer;
 
 use std::path::{Path, PathBuf};

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use crate::package::{PREFIX, SCRATCH, configure, pkg_config};
-use crate::{attempt, built, in_crate, payloads, run, tool};
+use crate::{attempt, built, in_crate, payloads, run, tool, town};
 
 const FLAGS: &str = "-g -pthread -Wall -Wextra -Wpedantic -Werror \
     -fsanitize=address,undefined -fno-sanitize-recover=all";
@@ -21,6 +21,7 @@ static FIXTURES: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = SCRATCH.join("fixtures");
     fs::create_dir(&folder).unwrap();
     payloads::write(&folder);
+    town::write(&folder);
     built::write(&folder);
     folder
 });

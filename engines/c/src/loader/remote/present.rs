@@ -54,7 +54,10 @@ impl farfield_remote_desc {
             .given(certificates, RemoteOptions::root_certificates)
             .given(time_setting(self.stall_seconds, "stall_seconds")?, RemoteOptions::stall_timeout)
             .given(non_zero(self.connections as usize), RemoteOptions::connections)
-            .given(count_setting(self.max_gap_bytes, "max_gap_bytes")?, RemoteOptions::max_gap_bytes)
+            .given(
+                count_setting(self.max_gap_bytes, "max_gap_bytes")?,
+                RemoteOptions::max_gap_bytes,
+            )
             .given(optional_text(self.s3_endpoint, "s3_endpoint")?, RemoteOptions::s3_endpoint)
             .given(optional_text(self.s3_region, "s3_region")?, RemoteOptions::s3_region)
             .when(flag(self.s3_anonymous), RemoteOptions::s3_anonymous)
@@ -63,8 +66,8 @@ impl farfield_remote_desc {
 }
 
 pub(crate) struct Secrets {
- credentials: Credentials,
- owned: Arc<Owned>,
+    credentials: Credentials,
+    owned: Arc<Owned>,
 }
 
 impl Secrets {
