@@ -46,10 +46,14 @@ pub fn origin() -> &'static str {
     if script().is_some() { "the city of `make_city.py`" } else { "the city of `farfield demo`" }
 }
 
+/// Which city is used, for the name of a folder.
+pub fn maker() -> &'static str {
+    if script().is_some() { "kit" } else { "demo" }
+}
+
 /// The glTF file of a city, which is written unless some section has done so.
 pub fn scene(session: &Session, kilometres: f64) -> Result<PathBuf> {
-    let maker = if script().is_some() { "kit" } else { "demo" };
-    let folder = session.folder.with_file_name(format!("{maker}-city-{kilometres}"));
+    let folder = session.folder.with_file_name(format!("{}-city-{kilometres}", maker()));
     if !folder.exists() {
         progress(&format!("writing {}", folder.display()));
         let partial = session.folder.join("partial-city");

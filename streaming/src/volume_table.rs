@@ -53,10 +53,14 @@ impl VolumeTable {
         }
     }
 
+    /// Visits the volumes whose bounds touch `region`.
+    pub(crate) fn touching(&self, region: &Aabb, mut each: impl FnMut(u32, &Volume)) {
+        self.index.touching(region, &self.volumes, |slot| each(slot, &self.volumes[slot]));
+    }
+
     /// Visits the volumes that may touch `region`, enabled or not.
     pub(crate) fn near(&self, region: &Aabb, mut each: impl FnMut(&Volume)) {
-        self.index.touching(region, &self.volumes, |slot| {
-            let volume = &self.volumes[slot];
+        self.touching(region, |_, volume| {
             if volume.shape().may_touch(region) {
                 each(volume);
             }

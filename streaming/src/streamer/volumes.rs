@@ -1,7 +1,7 @@
 //! Adding, switching and removing volumes. Each of these costs one test for each viewer.
 
 use super::Streamer;
-use crate::{Error, ErrorKind, Target, Volume, VolumeId};
+use crate::{Aabb, Error, ErrorKind, Target, Volume, VolumeId};
 
 fn unknown(id: VolumeId) -> Error {
     Error::new(
@@ -57,6 +57,13 @@ impl Streamer {
     /// A volume, unless it has been removed. Its levels are in order, less any that were removed.
     pub fn volume(&self, id: VolumeId) -> Option<&Volume> {
         self.volumes.volumes.get(id.slot, id.generation)
+    }
+
+    /// Visits, once each, the volumes whose bounds touch `region`, also those that are switched off.
+    pub fn volumes_touching(&self, region: &Aabb, mut each: impl FnMut(VolumeId, &Volume)) {
+        self.volumes.touching(region, |slot, volume| {
+            each(VolumeId { slot, generation: self.volumes.volumes.generation(slot) }, volume);
+        });
     }
 
     /// A viewer that has left since the last tick is queued already, for having moved.

@@ -106,3 +106,19 @@ fn the_right_volume_is_found_among_thousands() {
         );
     }
 }
+
+#[test]
+fn volumes_are_found_by_region_until_they_are_removed() {
+    let (mut rig, _, near, level) = indoors();
+    let off = rig.add_volume(ball(100.0, 10.0, level).enabled(false)).unwrap();
+    let found = |rig: &Rig, from: f64, to: f64| {
+        let mut found = Vec::new();
+        rig.volumes_touching(&Aabb::new(at(from), at(to)), |id, _| found.push(id));
+        found.sort_by_key(|id| id.to_bits());
+        found
+    };
+    assert_eq!(found(&rig, 5.0, 95.0), [near, off]);
+    assert_eq!(found(&rig, 20.0, 80.0), []);
+    rig.remove_volume(near).unwrap();
+    assert_eq!(found(&rig, 5.0, 95.0), [off]);
+}
