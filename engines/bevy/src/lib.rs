@@ -14,6 +14,7 @@ mod messages;
 mod moves;
 mod opening;
 mod origin;
+mod overlay;
 mod persist;
 mod plugin;
 mod properties;
@@ -36,6 +37,7 @@ pub use messages::{
 pub use moves::UnsavedTransform;
 pub use opening::Archive;
 pub use origin::{OriginAnchor, Unshifted};
+pub use overlay::{Overlay, OverlayGizmos, OverlayPlugin};
 pub use plugin::{FarfieldPlugin, StreamingSystems};
 pub use properties::Properties;
 pub use requests::RequestedLevel;

@@ -6,6 +6,7 @@ mod errors;
 mod game;
 mod loading;
 mod moves;
+mod overlay;
 mod remote;
 mod rig;
 mod saves;
