@@ -10,10 +10,12 @@ use std::time::{Duration, SystemTime};
 
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::files::folder_of;
+use crate::files::{extension_of, folder_of};
 
 /// The coarsest clock of a common file system. Two writes within it may bear the same time.
 const TICK: Duration = Duration::from_secs(2);
+/// In a noted path, it stands for all the files with that extension.
+const ANY_NAME: &str = "*";
 
 /// Each path that a cook read, listed or missed, as it was just before. Clones share one list. The
 /// default keeps none, for a cook that nobody watches.
@@ -57,6 +59,12 @@ impl Sources {
         }
         let fresh = state.is_fresh().then(|| content(path)).flatten();
         shared.seen().entry(path.to_owned()).or_insert(Seen { state, fresh });
+    }
+
+    /// To be called before a folder is searched for files with this extension. No other file that
+    /// comes or goes there is a change.
+    pub fn note_search(&self, folder: &Path, extension: &str) {
+        self.note(&folder.join(format!("{ANY_NAME}.{extension}")));
     }
 
     pub fn have_changed(&self) -> bool {
@@ -107,6 +115,11 @@ impl Shared {
     }
 
     fn state(&self, path: &Path) -> State {
+        if path.file_stem().is_some_and(|stem| stem == ANY_NAME) {
+            let mut names = self.listing(folder_of(path)).unwrap_or_default();
+            names.retain(|name| extension_of(Path::new(name)) == extension_of(path));
+            return State::Folder(names);
+        }
         match fs::metadata(path) {
             Ok(found) if found.is_dir() => State::Folder(self.listing(path).unwrap_or_default()),
             Ok(found) => State::File {

@@ -135,6 +135,12 @@ impl Entry {
         u128::from_le_bytes(self.0.payload.hash)
     }
 
+    /// Whether it is a file of a mounted folder.
+    pub fn is_loose(&self) -> bool {
+        // An archive starts with its header.
+        self.0.payload.offset == 0 && self.0.kind == Kind::FILE
+    }
+
     /// The names of the packages that it needs, in the order written.
     pub fn dependencies(
         &self,

@@ -26,12 +26,14 @@
 
 mod address;
 mod archive;
+mod audit;
 mod builder;
 mod clock;
 mod codec;
 mod counters;
 mod decoder;
 mod disk;
+mod edition;
 mod entry;
 mod error;
 mod inbox;
@@ -66,6 +68,7 @@ pub use codec::Codec;
 pub use counters::Counters;
 pub use decoder::Decoding;
 pub use disk::{DiskCache, DiskStats, Download};
+pub use edition::{Edition, Revision};
 pub use entry::Entry;
 pub use error::{BoxError, Error, ErrorKind};
 pub use kind::Kind;

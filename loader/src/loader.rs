@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
+use crate::edition::Origin;
 use crate::inbox::Command;
 use crate::mailbox::Mailbox;
-use crate::mount::Mount;
+use crate::mount::{Mount, Mounts};
 use crate::runner::Runner;
 use crate::scheduler::Retries;
 use crate::source::folder::Folder;
@@ -18,8 +19,8 @@ use crate::{
 
 /// Turns names into bytes. Clones share one loader, and any thread may use it.
 ///
-/// Only [`mount`](Self::mount) and [`run_job`](Self::run_job) do I/O on the calling thread. Dropping
-/// the last clone fails every open request as cancelled, and does not wait for a stalled read.
+/// Only [`mount`](Self::mount), [`revise`](Self::revise) and [`run_job`](Self::run_job) do I/O on
+/// the calling thread. Dropping the last clone fails every open request as cancelled, and does not wait for a stalled read.
 #[derive(Clone)]
 pub struct Loader(Arc<Owner>);
 
@@ -92,23 +93,35 @@ impl Loader {
     /// An address starts with `https://`, `http://` or `s3://`, and needs the feature `remote`.
     /// Mounting one does no I/O, so those failures come when a request first looks in it.
     pub fn mount(&self, path: impl AsRef<Path>) -> Result<MountId, Error> {
-        let (path, limits) = (path.as_ref(), &self.0.limits);
+        self.add(self.open(path.as_ref())?)
+    }
+
+    pub(crate) fn open(&self, path: &Path) -> Result<Mount, Error> {
         if crate::is_address(path) {
             #[cfg(not(feature = "remote"))]
             return Err(crate::address::needs_feature(path));
             #[cfg(feature = "remote")]
             {
                 let options = self.0.remote.lock().clone();
-                return self.mount_remote(&path.to_string_lossy(), &options);
+                let source = crate::RemoteSource::new(&path.to_string_lossy(), &options)?;
+                return self.open_source(Arc::new(source));
             }
         }
-        if path.is_dir() {
-            return self.add(|id| {
-                Ok(Mount::folder(id, path.display().to_string(), Folder::open(path)?, limits))
-            });
-        }
-        let (source, header) = FileSource::with_header(path, limits)?;
-        self.add(|id| Mount::archive(id, Arc::new(source), Some(header), limits))
+        let (origin, limits) = (Origin::of(path), &self.0.limits);
+        let mut mount = self.make(|id| {
+            if path.is_dir() {
+                return Ok(Mount::folder(
+                    id,
+                    path.display().to_string(),
+                    Folder::open(path)?,
+                    limits,
+                ));
+            }
+            let (source, header) = FileSource::with_header(path, limits)?;
+            Mount::archive(id, Arc::new(source), Some(header), limits)
+        })?;
+        mount.origin = origin;
+        Ok(mount)
     }
 
     /// Mounts an address with options of its own, and never blocks.
@@ -130,12 +143,24 @@ impl Loader {
     /// Mounts an archive behind a [`Source`], and never blocks. An archive in memory is checked
     /// here; any other is first read, and may fail, when a request looks in it.
     pub fn mount_source(&self, source: impl Source) -> Result<MountId, Error> {
-        self.add(|id| Mount::archive(id, Arc::new(source), None, &self.0.limits))
+        self.add(self.open_source(Arc::new(source))?)
     }
 
-    fn add(&self, make: impl FnOnce(MountId) -> Result<Mount, Error>) -> Result<MountId, Error> {
+    pub(crate) fn open_source(&self, source: Arc<dyn Source>) -> Result<Mount, Error> {
+        self.make(|id| Mount::archive(id, source, None, &self.0.limits))
+    }
+
+    fn make(&self, make: impl FnOnce(MountId) -> Result<Mount, Error>) -> Result<Mount, Error> {
         let id = MountId(self.0.next_mount.fetch_add(1, Ordering::Relaxed));
-        let mount = Arc::new(make(id)?.cached(self.disk_cache(), self.0.retries));
+        Ok(make(id)?.cached(self.disk_cache(), self.0.retries))
+    }
+
+    pub(crate) fn mounts(&self) -> &crate::sync::Mutex<Mounts> {
+        &self.0.runner.mounts
+    }
+
+    fn add(&self, mount: Mount) -> Result<MountId, Error> {
+        let (id, mount) = (mount.id, Arc::new(mount));
         let mut mounts = self.0.runner.mounts.lock();
         mount.check_base(&mounts)?;
         *mounts = mounts.iter().cloned().chain([mount]).collect();
@@ -146,7 +171,7 @@ impl Loader {
     /// stay valid, and loads that were already looked up go on.
     pub fn unmount(&self, id: MountId) -> bool {
         let mut mounts = self.0.runner.mounts.lock();
-        let rest = mounts.iter().filter(|mount| mount.id != id).cloned().collect();
+        let rest = mounts.iter().filter(|mount| mount.known_as() != id).cloned().collect();
         let old = std::mem::replace(&mut *mounts, rest);
         let removed = old.len() > mounts.len();
         drop(mounts);

@@ -8,6 +8,7 @@ use crate::archive::header::{HEADER_BYTES, Header};
 use crate::archive::pages::{PageCache, PageSet, unseal};
 use crate::archive::patch;
 use crate::disk::Cached;
+use crate::edition::Origin;
 use crate::entry::Record;
 use crate::error::guard;
 use crate::memory::Mapping;
@@ -25,6 +26,7 @@ pub(crate) type Mounts = Arc<[Arc<Mount>]>;
 pub(crate) struct Mount {
     pub id: MountId,
     pub name: String,
+    pub origin: Origin,
     pub access: Access,
     pub max_reads: usize,
     pub max_joined_bytes: u64,
@@ -59,6 +61,7 @@ impl Mount {
         Mount {
             id,
             name,
+            origin: Origin::default(),
             access: Access::Folder(folder),
             max_reads: usize::MAX,
             max_joined_bytes: 0,
@@ -82,6 +85,7 @@ impl Mount {
         let mut mount = Mount {
             id,
             name: source.name(),
+            origin: Origin::default(),
             max_reads: source.max_reads().max(1),
             max_joined_bytes: source.max_joined_bytes(),
             limits: limits.clone(),
@@ -138,6 +142,11 @@ impl Mount {
 
     pub fn lacks_header(&self) -> bool {
         self.header.get().is_none() && !self.is_folder()
+    }
+
+    /// The id that the user has for it.
+    pub fn known_as(&self) -> MountId {
+        self.origin.known_as.unwrap_or(self.id)
     }
 
     pub fn is_local(&self) -> bool {

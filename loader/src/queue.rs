@@ -78,12 +78,12 @@ impl Queue {
     /// Reads only the index, and gives the entries of a package and of all that it needs: each
     /// once, dependencies before their dependents, the package itself last.
     pub fn describe(&self, tag: u64, name: &str, priority: Priority) -> Pending {
-        Pending::submit(
-            &self.mailbox,
-            tag,
-            priority,
-            Work::Find(Query::describe(Request::new(name))),
-        )
+        self.describe_request(tag, Request::new(name).priority(priority))
+    }
+
+    /// Like [`describe`](Self::describe), for all that a request would load.
+    pub fn describe_request(&self, tag: u64, request: Request) -> Pending {
+        Pending::submit(&self.mailbox, tag, request.priority, Work::Find(Query::describe(request)))
     }
 
     /// Runs any job on a worker, in turn with the loads. Its panic becomes an error.

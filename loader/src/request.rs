@@ -3,7 +3,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::name::Name;
-use crate::{BoxError, Entry, Kind, Package, Priority};
+use crate::{BoxError, Edition, Entry, Kind, Package, Priority};
 
 /// Turns a loaded package into something of the caller's. See [`Request::prepare`].
 pub type Preparer = Arc<dyn Fn(&Package) -> Result<Box<dyn Any + Send>, BoxError> + Send + Sync>;
@@ -21,11 +21,12 @@ pub struct Request {
     pub(crate) hooks: Option<Box<Hooks>>,
 }
 
-/// Boxed, since most requests have neither.
+/// Boxed, since most requests have none of them.
 #[derive(Clone, Default)]
 pub(crate) struct Hooks {
     pub preparer: Option<Preparer>,
     pub filter: Option<Filter>,
+    pub edition: Option<Edition>,
 }
 
 impl Request {
@@ -69,6 +70,13 @@ impl Request {
         keep: impl Fn(&Entry) -> bool + Send + Sync + 'static,
     ) -> Request {
         self.hooks.get_or_insert_default().filter = Some(Arc::new(keep));
+        self
+    }
+
+    /// Looks it up, with its dependencies, in these mounts and not in those that the loader has by
+    /// then. The edition must be of the same loader. A download ignores it.
+    pub fn within(mut self, edition: &Edition) -> Request {
+        self.hooks.get_or_insert_default().edition = Some(edition.clone());
         self
     }
 

@@ -139,6 +139,17 @@ impl Levels {
         }))
     }
 
+    /// Gives a live level other bounds and another rule, which have been checked.
+    pub(crate) fn restate(&mut self, level: LevelId, bounds: Option<Aabb>, rule: Rule) {
+        self.commit();
+        let rule = self.rules.acquire(rule);
+        let demand = self.touch(level);
+        let (old, request) = (mem::replace(&mut demand.rule, rule), demand.request);
+        self.rules.release(old);
+        self.records[level.index()].bounds = bounds.unwrap_or(NO_BOUNDS);
+        self.request(level, request);
+    }
+
     /// Takes back the last calls of `add`.
     pub(crate) fn truncate(&mut self, len: u32) {
         for _ in len..self.len() {

@@ -105,6 +105,12 @@ impl Rule {
         self
     }
 
+    /// The same rule, in no data layer.
+    #[must_use]
+    pub fn without_layers(&self) -> Self {
+        Self { layers: Vec::new(), ..*self }
+    }
+
     /// Whether this is [`Rule::always`].
     pub fn is_always(&self) -> bool {
         self.when == When::Always

@@ -52,6 +52,12 @@ impl Volume {
         self
     }
 
+    /// The same volume, serving no level.
+    #[must_use]
+    pub fn without_levels(&self) -> Self {
+        Self { shape: self.shape.clone(), levels: Vec::new(), ..*self }
+    }
+
     /// The region.
     pub fn shape(&self) -> &Shape {
         &self.shape

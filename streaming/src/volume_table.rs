@@ -26,19 +26,35 @@ impl Boxes for Slab<Volume> {
 }
 
 impl VolumeTable {
-    pub(crate) fn add(&mut self, mut volume: Volume) -> VolumeId {
-        volume.levels.sort_unstable();
-        volume.levels.dedup();
-        let stand = self.index.prepare(Class::of_box(&volume.shape().bounds()), None);
+    pub(crate) fn add(&mut self, volume: Volume) -> VolumeId {
         let (slot, generation) = self.volumes.insert(|_, _| volume);
-        self.served.extend(self.volumes[slot].levels.iter().map(|&level| (level, slot)));
-        self.index.tree_mut(stand).insert(slot, &self.volumes);
+        self.enrol(slot);
         VolumeId { slot, generation }
     }
 
+    pub(crate) fn replace(&mut self, slot: u32, volume: Volume) {
+        self.strike_off(slot);
+        self.volumes[slot] = volume;
+        self.enrol(slot);
+    }
+
     pub(crate) fn remove(&mut self, slot: u32) {
+        self.strike_off(slot);
+        self.volumes.remove(slot);
+    }
+
+    fn enrol(&mut self, slot: u32) {
+        let volume = &mut self.volumes[slot];
+        volume.levels.sort_unstable();
+        volume.levels.dedup();
+        let stand = self.index.prepare(Class::of_box(&volume.shape().bounds()), None);
+        self.served.extend(self.volumes[slot].levels.iter().map(|&level| (level, slot)));
+        self.index.tree_mut(stand).insert(slot, &self.volumes);
+    }
+
+    fn strike_off(&mut self, slot: u32) {
         self.index.remove(Class::of_box(&self.volumes.bounds_of(slot)), slot, &self.volumes);
-        for level in self.volumes.remove(slot).levels {
+        for &level in &self.volumes[slot].levels {
             self.served.remove(&(level, slot));
         }
     }

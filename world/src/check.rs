@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use farfield_streaming::LevelId;
 
 use crate::{
-    Actor, ActorHandle, ActorId, Asset, AssetHandle, Change, LevelChange, LevelState, WorldId,
+    Actor, ActorHandle, ActorId, Asset, AssetHandle, Change, LevelChange, LevelState, Upload,
+    WorldId,
 };
 
 /// A broken promise.
@@ -24,6 +25,8 @@ macro_rules! promise {
 
 struct Uploaded {
     name: String,
+    dependencies: Vec<AssetHandle>,
+    dependents: usize,
     users: usize,
     deferred: bool,
 }
@@ -41,6 +44,8 @@ struct Spawned {
 struct Stage {
     actors: BTreeMap<ActorHandle, Spawned>,
     ids: BTreeSet<ActorId>,
+    /// Actors that were despawned as replaced, until the next spawn.
+    replaced: BTreeSet<ActorId>,
     states: BTreeMap<LevelId, LevelState>,
     population: BTreeMap<LevelId, usize>,
 }
@@ -50,10 +55,9 @@ struct Stage {
 #[derive(Default)]
 pub struct Checker {
     assets: BTreeMap<AssetHandle, Uploaded>,
-    names: BTreeSet<String>,
+    versions: BTreeSet<(String, u64)>,
     worlds: BTreeMap<WorldId, Stage>,
     dependencies: BTreeMap<String, Vec<String>>,
-    dependents: BTreeMap<String, Vec<String>>,
     rosters: BTreeMap<String, Vec<ActorId>>,
     excused: BTreeSet<ActorId>,
 }
@@ -67,12 +71,17 @@ impl Checker {
     /// Says that one asset must be uploaded before another, and released after it.
     pub fn expect_dependency(&mut self, asset: &str, dependency: &str) {
         self.dependencies.entry(asset.into()).or_default().push(dependency.into());
-        self.dependents.entry(dependency.into()).or_default().push(asset.into());
     }
 
     /// Says which actors must be spawned before a level of this name is visible.
     pub fn expect_actors(&mut self, level: &str, actors: impl IntoIterator<Item = ActorId>) {
         self.rosters.entry(level.into()).or_default().extend(actors);
+    }
+
+    /// Forgets the dependencies and actors that it has been told to expect, as before a reload.
+    pub fn forget_expectations(&mut self) {
+        self.dependencies.clear();
+        self.rosters.clear();
     }
 
     /// Takes an actor off every level's list, as play has destroyed or moved it.
@@ -147,7 +156,7 @@ impl Checker {
     /// Judges the next change.
     pub fn observe(&mut self, change: &Change) -> Result<(), Violation> {
         let (batch, each): (_, fn(&mut Self, WorldId, &Actor) -> _) = match change {
-            Change::Upload(upload) => return self.upload(upload.asset()),
+            Change::Upload(upload) => return self.upload(upload),
             Change::Release(asset) => return self.release(asset),
             Change::Level(change) => return self.level(change),
             Change::Interest(_) | Change::OriginShift(_) | Change::Notice(..) => return Ok(()),
@@ -169,26 +178,49 @@ impl Checker {
         batch.iter().try_for_each(|actor| each(self, batch.world(), actor))
     }
 
+    /// Judges the end of a frame that was taken to its last change: every actor that it despawned as
+    /// [replaced](Actor::is_replaced) must be back. Game code that destroys one between the two
+    /// must [excuse](Self::excuse) it.
+    pub fn check_frame(&mut self) -> Result<(), Violation> {
+        for stage in self.worlds.values_mut() {
+            let missing = std::mem::take(&mut stage.replaced);
+            let missing = missing.difference(&self.excused).next();
+            promise!(missing.is_none(), "{missing:?} is replaced, and the frame ends without it");
+        }
+        Ok(())
+    }
+
     /// Judges the end, after closing: the engine must have nothing left.
     pub fn check_closed(&self) -> Result<(), Violation> {
         let actors: usize = self.worlds.values().map(|stage| stage.actors.len()).sum();
         promise!(actors == 0, "{actors} actors were never despawned");
-        promise!(self.names.is_empty(), "these assets were never released: {:?}", self.names);
+        let names: Vec<_> = self.versions.iter().map(|(name, _)| name).collect();
+        promise!(names.is_empty(), "these assets were never released: {names:?}");
         let mut states = self.worlds.values().flat_map(|stage| &stage.states);
         let left = states.find(|(_, state)| **state > LevelState::Unloaded);
         promise!(left.is_none(), "a level was never unloaded: {left:?}");
         Ok(())
     }
 
-    fn upload(&mut self, asset: &Asset) -> Result<(), Violation> {
-        let name = asset.name();
-        promise!(self.names.insert(name.into()), "{name:?} is uploaded twice in a row");
-        let missing = self
-            .dependencies
-            .get(name)
-            .and_then(|all| all.iter().find(|other| !self.names.contains(*other)));
+    fn upload(&mut self, upload: &Upload) -> Result<(), Violation> {
+        let (asset, name) = (upload.asset(), upload.asset().name());
+        let is_new = self.versions.insert((name.into(), asset.version()));
+        promise!(is_new, "{name:?} is uploaded twice in a row");
+        let mut expected = self.dependencies.get(name).into_iter().flatten();
+        let missing = expected.find(|other| upload.dependency(other).is_none());
         promise!(missing.is_none(), "{name:?} is uploaded before {missing:?}, which it depends on");
-        let uploaded = Uploaded { name: name.into(), users: 0, deferred: false };
+        for other in upload.dependencies() {
+            let uploaded = self.assets.get_mut(&other.handle());
+            let other = other.name();
+            promise!(
+                uploaded.is_some(),
+                "{name:?} is uploaded before {other:?}, which it depends on"
+            );
+            uploaded.into_iter().for_each(|uploaded| uploaded.dependents += 1);
+        }
+        let dependencies = upload.dependencies().iter().map(Asset::handle).collect();
+        let uploaded =
+            Uploaded { name: name.into(), dependencies, dependents: 0, users: 0, deferred: false };
         promise!(
             self.assets.insert(asset.handle(), uploaded).is_none(),
             "{name:?} has another asset's handle"
@@ -197,19 +229,20 @@ impl Checker {
     }
 
     fn release(&mut self, asset: &Asset) -> Result<(), Violation> {
-        let name = asset.name();
-        let uploaded = self.assets.remove(&asset.handle()).filter(|uploaded| uploaded.name == name);
-        promise!(uploaded.is_some(), "{name:?} is released, and is not uploaded");
+        let (name, handle) = (asset.name(), asset.handle());
+        let uploaded = self.assets.remove(&handle).filter(|uploaded| uploaded.name == name);
+        let uploaded = uploaded
+            .ok_or_else(|| Violation(format!("{name:?} is released, and is not uploaded")))?;
+        promise!(uploaded.users == 0, "{name:?} is released while actors use it");
         promise!(
-            uploaded.is_some_and(|uploaded| uploaded.users == 0),
-            "{name:?} is released while actors use it"
+            uploaded.dependents == 0,
+            "{name:?} is released before {:?}, which depends on it",
+            self.assets.values().find(|it| it.dependencies.contains(&handle)).map(|it| &it.name)
         );
-        let left = self
-            .dependents
-            .get(name)
-            .and_then(|all| all.iter().find(|other| self.names.contains(*other)));
-        promise!(left.is_none(), "{name:?} is released before {left:?}, which depends on it");
-        self.names.remove(name);
+        for other in uploaded.dependencies {
+            self.assets.entry(other).and_modify(|other| other.dependents -= 1);
+        }
+        self.versions.remove(&(name.into(), asset.version()));
         Ok(())
     }
 
@@ -222,6 +255,7 @@ impl Checker {
         }
         let stage = self.worlds.entry(world).or_default();
         promise!(stage.ids.insert(actor.id()), "{actor:?} spawns twice in a row");
+        stage.replaced.remove(&actor.id());
         let state = stage.states.get(&actor.level());
         promise!(
             state.is_some_and(|state| state.is_shown()),
@@ -261,6 +295,8 @@ impl Checker {
             "{actor:?} despawns before its children"
         );
         self.forget(world, actor.handle());
+        let replaced = &mut self.worlds.entry(world).or_default().replaced;
+        replaced.extend(actor.is_replaced().then(|| actor.id()));
         Ok(())
     }
 

@@ -11,7 +11,8 @@ pub enum ErrorKind {
     Load,
     /// An archive's server cannot be reached, refuses the credentials, or misbehaves.
     Network,
-    /// An archive's server now has another version of it than was opened. Open it again.
+    /// An archive's server now has another version of it than was opened.
+    /// [Reload](crate::Runtime::reload) it.
     Replaced,
     /// The engine failed an upload.
     Upload,
@@ -59,6 +60,12 @@ impl Error {
     pub(crate) fn in_file(self, path: &std::path::Path) -> Self {
         let path = farfield_loader::display_name(path);
         if self.message.contains(&path) && !path.is_empty() { self } else { self.about(path) }
+    }
+
+    /// Names the files, unless the message has one of them already.
+    pub(crate) fn in_one_of(self, files: &[&str]) -> Self {
+        let named = files.is_empty() || files.iter().any(|file| self.message.contains(file));
+        if named { self } else { self.about(files.join(", ")) }
     }
 
     pub(crate) fn is_unlisted(&self) -> bool {

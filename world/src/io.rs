@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use farfield_loader::{BoxError, Completion, Loader, Output, Pending, Priority, Queue, Request};
 use farfield_streaming::LevelId;
+use rustc_hash::FxHashMap;
 use slotmap::{Key, KeyData, SlotMap};
 
 use crate::error::{Error, ErrorKind};
@@ -27,6 +28,8 @@ pub(crate) enum Route {
     Asset(AssetKey),
     Level(WorldId, LevelId),
     Restore(WorldId, ClaimKey),
+    /// Whoever comes to [take](Io::take) it.
+    Kept,
     /// Whoever polls, or no one: a map being read, a save being written.
     Caller,
 }
@@ -46,6 +49,10 @@ impl<T> Exclusive<T> {
         Self(Mutex::new(value))
     }
 
+    fn into_inner(self) -> T {
+        self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(crate) fn get_mut(&mut self) -> &mut T {
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
@@ -57,12 +64,14 @@ pub(crate) struct Io {
     jobs: SlotMap<JobKey, Job>,
     /// The oldest is last.
     polled: Exclusive<Vec<Completion>>,
+    kept: FxHashMap<JobKey, Exclusive<Result<Output, Error>>>,
 }
 
 impl Io {
     pub(crate) fn new(loader: Loader) -> Self {
         let queue = loader.queue();
-        Self { loader, queue, jobs: SlotMap::default(), polled: Exclusive::default() }
+        let (jobs, polled, kept) = Default::default();
+        Self { loader, queue, jobs, polled, kept }
     }
 
     pub(crate) fn loader(&self) -> &Loader {
@@ -78,8 +87,8 @@ impl Io {
         self.start(route, |queue, tag| queue.load(tag, request))
     }
 
-    pub(crate) fn describe(&mut self, route: Route, name: &str, priority: Priority) -> JobKey {
-        self.start(route, |queue, tag| queue.describe(tag, name, priority))
+    pub(crate) fn describe(&mut self, route: Route, request: Request) -> JobKey {
+        self.start(route, |queue, tag| queue.describe_request(tag, request))
     }
 
     pub(crate) fn run<T: Send + 'static>(
@@ -100,6 +109,16 @@ impl Io {
     /// Nothing more is delivered for the job, even if its result is already queued.
     pub(crate) fn cancel(&mut self, job: JobKey) {
         self.jobs.remove(job);
+        self.kept.remove(&job).into_iter().for_each(|result| self.loader.discard(result));
+    }
+
+    pub(crate) fn has_ended(&self, job: JobKey) -> bool {
+        self.kept.contains_key(&job)
+    }
+
+    /// What a job whose result is [kept](Route::Kept) has made, once it has ended.
+    pub(crate) fn take<T: 'static>(&mut self, job: JobKey) -> Option<Result<T, Error>> {
+        Some(self.kept.remove(&job)?.into_inner().and_then(made))
     }
 
     pub(crate) fn outstanding(&self) -> usize {
@@ -114,7 +133,12 @@ impl Io {
                 polled.reverse();
             }
             let completion = polled.pop()?;
-            match self.jobs.remove(KeyData::from_ffi(completion.tag()).into()) {
+            let key = KeyData::from_ffi(completion.tag()).into();
+            match self.jobs.remove(key) {
+                Some(Job { route: Route::Kept, .. }) => {
+                    let result = completion.into_result().map_err(Error::from);
+                    self.kept.insert(key, Exclusive::new(result));
+                }
                 Some(job) => {
                     return Some((job.route, completion.into_result().map_err(Error::from)));
                 }

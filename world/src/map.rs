@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use farfield_loader::{BoxError, Loader, Package, Priority, Request};
+use farfield_loader::{BoxError, Edition, Loader, Package, Priority, Request};
 use farfield_streaming::{Config, Rule, Streamer};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -14,6 +14,7 @@ use crate::format::{
 };
 use crate::io::{Io, Route, boxed, made};
 use crate::play::{Loose, Play};
+use crate::residency::EditionId;
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(15);
@@ -35,6 +36,8 @@ pub struct Map {
     pub(crate) cooked: Arc<Cooked>,
     pub(crate) streamer: Streamer,
     pub(crate) play: Play,
+    /// The runtime's edition when it was read; `None` if it is in no archive.
+    pub(crate) edition: Option<EditionId>,
 }
 
 impl Map {
@@ -58,7 +61,7 @@ impl Map {
         let blank = Some(Arc::new(Loose::level_of(&[]).map_err(invalid)?));
         let cooked =
             Cooked { map, hash: 0, mobiles: None, blank, catalog: Catalog::default(), limits };
-        Ok(Self { cooked: Arc::new(cooked), streamer, play: Play::default() })
+        Ok(Self { cooked: Arc::new(cooked), streamer, play: Play::default(), edition: None })
     }
 
     /// Its name.
@@ -94,6 +97,9 @@ enum Step {
 /// A map on its way. Dropping it cancels the load.
 pub struct MapTicket {
     io: Io,
+    /// All of it is read from these, whatever is reloaded meanwhile.
+    mounts: Edition,
+    edition: EditionId,
     name: Option<String>,
     step: Step,
     failures: u32,
@@ -104,12 +110,15 @@ pub struct MapTicket {
 impl MapTicket {
     pub(crate) fn new(
         loader: Loader,
+        mounts: Edition,
+        edition: EditionId,
         name: Option<&str>,
         config: Config,
         limits: WorldLimits,
     ) -> Self {
         let (io, name) = (Io::new(loader), name.map(String::from));
-        let mut ticket = Self { io, name, step: Step::Ended, failures: 0, config, limits };
+        let mut ticket =
+            Self { io, mounts, edition, name, step: Step::Ended, failures: 0, config, limits };
         ticket.begin();
         ticket
     }
@@ -126,7 +135,11 @@ impl MapTicket {
         request: Request,
         parse: impl Fn(&Package) -> Result<T, BoxError> + Send + Sync + 'static,
     ) {
-        let request = request.priority(Priority::URGENT).without_dependencies().own_buffer();
+        let request = request
+            .within(&self.mounts)
+            .priority(Priority::URGENT)
+            .without_dependencies()
+            .own_buffer();
         self.io.load(
             Route::Caller,
             request.prepare(Arc::new(move |package| parse(package).map(boxed))),
@@ -148,7 +161,7 @@ impl MapTicket {
             self.failures = self.failures.saturating_add(1);
             self.step = Step::Resting(self.io.loader().now().saturating_add(delay));
         }
-        result.transpose()
+        result.transpose().map(|map| Ok(Map { edition: Some(self.edition), ..map? }))
     }
 
     /// Blocks until [`poll`](Self::poll) has a step to take, which may not be the last. Returns
@@ -266,5 +279,5 @@ fn assemble(
     let Parsed { map, streamer, hash } = parsed;
     let play = Play::new(&map, mobiles.as_ref());
     let cooked = Cooked { map, hash, mobiles, blank: None, catalog, limits };
-    Map { cooked: Arc::new(cooked), streamer, play }
+    Map { cooked: Arc::new(cooked), streamer, play, edition: None }
 }

@@ -10,6 +10,7 @@ use farfield_streaming::LevelId;
 use crate::error::Error;
 use crate::handle::WorldId;
 use crate::map::MapTicket;
+use crate::promise::Promise;
 use crate::runtime::{Frame, Runtime, RuntimeBuilder, Stats};
 use crate::why::Why;
 use crate::world::{Area, Region, WorldState};
@@ -60,6 +61,11 @@ impl World {
     /// Starts to fetch a region to the disk cache. See [`Runtime::download`].
     pub fn download(&self, region: Region) -> Result<Download, Error> {
         self.runtime.download(self.id, region)
+    }
+
+    /// Has the coming frames replace what has changed in its files. See [`Runtime::reload`].
+    pub fn reload(&mut self) -> Promise {
+        self.runtime.reload()
     }
 
     /// Its runtime's counts and sizes.

@@ -135,6 +135,7 @@ impl Game<'_> {
             Change::Level(level) => self.on_level(level.level(), level.state()),
             Change::Spawn(actors) => self.note_spawns(actors),
             Change::OriginShift(shift) => self.shift_scripts(*shift),
+            Change::Notice(_, Notice::Reloaded { .. }) => self.on_reloaded(),
             // The players bring their viewers once play has begun.
             Change::Notice(_, Notice::NoViewers) => {
                 return self.players().len() + self.parked.len() + self.requests.len() == 0;
@@ -142,6 +143,13 @@ impl Game<'_> {
             _ => {}
         }
         true
+    }
+
+    fn on_reloaded(&mut self) {
+        self.context.look_due = true;
+        if matches!(self.phase(), Phase::Playing | Phase::InTransition) {
+            self.follow_reload();
+        }
     }
 
     fn on_level(&mut self, level: LevelId, state: LevelState) {

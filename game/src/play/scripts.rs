@@ -165,6 +165,23 @@ impl Game<'_> {
         }
     }
 
+    /// Ends the scripts that a reload has taken from their levels, and starts those that it has
+    /// brought. The rest go on as they were.
+    pub(super) fn follow_reload(&mut self) {
+        let is_named = |&(level, id): &Key, running: &Running| {
+            let actor =
+                self.world().actor(id).filter(|it| it.level() == level && it.class() == CLASS);
+            actor.is_some_and(|it| {
+                it.property(PROPERTY).and_then(ValueRef::as_str) == Some(&running.class)
+            })
+        };
+        let gone = self.play.scripts.iter().filter(|(key, it)| !it.asleep && !is_named(key, it));
+        for key in gone.map(|(&key, _)| key).collect::<Vec<_>>() {
+            self.end_script(key);
+        }
+        self.begin_scripts(None);
+    }
+
     fn end_script(&mut self, key: Key) {
         self.tell_script(key, "end_play", |script, it| script.end_play(it));
         self.context.play.scripts.remove(&key);

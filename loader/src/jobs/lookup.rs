@@ -117,11 +117,14 @@ impl Lookups {
             next: None,
         };
         for (ask, mut query) in queries {
-            let answer = lookups.answer(&mut query, &mounts).unwrap_or_else(Answer::Failed);
+            let within = query.request.hooks.as_ref().and_then(|hooks| hooks.edition.clone());
+            let mounts = within.as_ref().map_or(&mounts, |edition| &edition.0);
+            lookups.refer_to(mounts);
+            let answer = lookups.answer(&mut query, mounts).unwrap_or_else(Answer::Failed);
             if let Answer::Found(closure) = &answer
                 && (query.describe || closure.links.is_some())
             {
-                crate::disk::note_use(&mounts, closure);
+                crate::disk::note_use(mounts, closure);
             }
             lookups.answers.push((ask, query, answer));
         }
@@ -175,10 +178,14 @@ impl Lookups {
             query.walk = Some(walk);
             return Ok(Answer::Needs(join(needs)));
         }
-        if !self.mounts.iter().any(|known| Arc::ptr_eq(known, &walk.mounts)) {
-            self.mounts.push(walk.mounts.clone());
-        }
+        self.refer_to(&walk.mounts);
         walk.into_closure().map(Answer::Found)
+    }
+
+    fn refer_to(&mut self, mounts: &Mounts) {
+        if !self.mounts.iter().any(|known| Arc::ptr_eq(known, mounts)) {
+            self.mounts.push(mounts.clone());
+        }
     }
 
     /// Finds every node that it can, and returns what the others need.

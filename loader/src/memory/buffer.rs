@@ -237,6 +237,10 @@ impl Mapping {
         Some(Mapping { bytes: source.as_slice()?.into(), source: source.clone() })
     }
 
+    pub fn source(&self) -> &dyn Source {
+        &*self.source
+    }
+
     pub fn bytes(&self) -> &[u8] {
         // SAFETY: they are borrowed from the source, which the `Arc` keeps in place and shared.
         unsafe { self.bytes.as_ref() }

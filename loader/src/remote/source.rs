@@ -13,23 +13,33 @@ const QUEUED_READS: usize = 2048;
 
 /// An archive at an `https://`, `http://` or `s3://` address. This is what
 /// [`Loader::mount`](crate::Loader::mount) uses for one.
-pub struct RemoteSource(Link);
+pub struct RemoteSource {
+    link: Link,
+    /// To reopen it by. It may be signed.
+    address: String,
+    options: RemoteOptions,
+}
 
 impl RemoteSource {
     /// Checks the address and the options. It does no I/O: a missing archive fails the first request
     /// that looks in it.
     pub fn new(address: &str, options: &RemoteOptions) -> Result<RemoteSource, Error> {
-        Link::start(address, options).map(RemoteSource)
+        let link = Link::start(address, options)?;
+        Ok(RemoteSource { link, address: address.into(), options: options.clone() })
     }
 }
 
 impl Source for RemoteSource {
     fn name(&self) -> String {
-        self.0.name.clone()
+        self.link.name.clone()
     }
 
     fn address(&self) -> Option<String> {
-        Some(self.0.identity.clone())
+        Some(self.link.identity.clone())
+    }
+
+    fn reopen(&self) -> Option<Box<dyn Source>> {
+        Some(Box::new(RemoteSource::new(&self.address, &self.options).ok()?))
     }
 
     fn submit(&self, read: Read) {
@@ -41,15 +51,15 @@ impl Source for RemoteSource {
             _ => Part::Payload,
         };
         let want = Want::new(read.range(), part, read.priority(), Sink::Loader(read));
-        self.0.send(Message::Want(want));
+        self.link.send(Message::Want(want));
     }
 
     fn cancel(&self, read: ReadId) {
-        self.0.send(Message::Cancel(read));
+        self.link.send(Message::Cancel(read));
     }
 
     fn set_priority(&self, read: ReadId, priority: Priority) {
-        self.0.send(Message::Rank(read, priority));
+        self.link.send(Message::Rank(read, priority));
     }
 
     fn max_reads(&self) -> usize {
@@ -64,6 +74,6 @@ impl Source for RemoteSource {
 
 impl fmt::Debug for RemoteSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("RemoteSource").field("name", &self.0.name).finish_non_exhaustive()
+        f.debug_struct("RemoteSource").field("name", &self.link.name).finish_non_exhaustive()
     }
 }

@@ -8,6 +8,7 @@ use crate::codec::hash128;
 use crate::entry::{Payload, Record};
 use crate::{Error, ErrorKind, Kind, Limits, name, platform};
 
+#[derive(PartialEq)]
 pub(crate) struct Folder {
     /// Canonical.
     root: PathBuf,

@@ -57,6 +57,29 @@ impl Streamer {
     /// with no bounds is never in range.
     pub fn add_level(&mut self, bounds: Option<Aabb>, rule: Rule) -> Result<LevelId, Error> {
         let level = self.levels.add(bounds, rule, true)?;
+        self.index(level);
+        Ok(level)
+    }
+
+    /// Gives a level other bounds and another rule, under the same terms and at the same cost as
+    /// adding it. Its request and its volumes stay. It does nothing for a removed level.
+    pub fn set_level(
+        &mut self,
+        level: LevelId,
+        bounds: Option<Aabb>,
+        rule: Rule,
+    ) -> Result<(), Error> {
+        rule.check()?;
+        bounds.map_or(Ok(()), |bounds| bounds.check("a level's bounds"))?;
+        if self.levels.is_live(level) {
+            self.unindex(level);
+            self.levels.restate(level, bounds, rule);
+            self.index(level);
+        }
+        Ok(())
+    }
+
+    fn index(&mut self, level: LevelId) {
         match self.enrol(level) {
             None => {}
             Some((false, stand)) => {
@@ -81,7 +104,6 @@ impl Streamer {
                 }
             }
         }
-        Ok(level)
     }
 
     /// Puts a new level's rule into force. If it has bounds, says whether it belongs among the
@@ -102,6 +124,12 @@ impl Streamer {
         if !self.levels.is_live(level) {
             return;
         }
+        self.unindex(level);
+        self.volumes.withdraw(level);
+        self.levels.remove(level);
+    }
+
+    fn unindex(&mut self, level: LevelId) {
         self.stale = true;
         if let Some(bounds) = self.levels.bounds(level) {
             let rule = self.levels.rule(level);
@@ -117,8 +145,6 @@ impl Streamer {
                 self.unranged.remove(class, level.index(), &self.levels);
             }
         }
-        self.volumes.withdraw(level);
-        self.levels.remove(level);
     }
 
     /// Removes a level if that is still to do, and lets [`add_level`](Self::add_level) reuse its id
@@ -133,12 +159,12 @@ impl Streamer {
         self.levels.len()
     }
 
-    /// The bounds that the level was added with.
+    /// The level's bounds.
     pub fn bounds(&self, level: LevelId) -> Option<Aabb> {
         self.levels.bounds(level)
     }
 
-    /// The rule that the level was added with.
+    /// The level's rule.
     pub fn rule(&self, level: LevelId) -> &Rule {
         self.levels.rule(level)
     }

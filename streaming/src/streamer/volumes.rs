@@ -13,6 +13,22 @@ fn unknown(id: VolumeId) -> Error {
 impl Streamer {
     /// Adds a volume. Its levels must exist, and its target must be a loaded one.
     pub fn add_volume(&mut self, volume: Volume) -> Result<VolumeId, Error> {
+        self.check_volume(&volume)?;
+        let id = self.volumes.add(volume);
+        self.enqueue_viewers_in(id);
+        Ok(id)
+    }
+
+    /// Puts another volume in one's place, under its id. No cool-down of the old one applies.
+    pub fn set_volume(&mut self, id: VolumeId, volume: Volume) -> Result<(), Error> {
+        self.check_volume(&volume)?;
+        self.end_visits(id)?;
+        self.volumes.replace(id.slot, volume);
+        self.enqueue_viewers_in(id);
+        Ok(())
+    }
+
+    fn check_volume(&self, volume: &Volume) -> Result<(), Error> {
         if volume.asks_for() <= Target::Unloaded {
             return Err(Error::invalid(format!(
                 "a volume must ask for LoadedVisible or LoadedNotVisible, not {:?}",
@@ -26,9 +42,7 @@ impl Streamer {
             );
             return Err(Error::new(ErrorKind::Unknown, message));
         }
-        let id = self.volumes.add(volume);
-        self.enqueue_viewers_in(id);
-        Ok(id)
+        Ok(())
     }
 
     /// Switches a volume on or off. Switching it off is like leaving it: the cool-down applies.
@@ -44,12 +58,17 @@ impl Streamer {
 
     /// Removes a volume. The next tick lets go of its levels, with no cool-down.
     pub fn remove_volume(&mut self, id: VolumeId) -> Result<(), Error> {
+        self.end_visits(id)?;
+        self.volumes.remove(id.slot);
+        Ok(())
+    }
+
+    fn end_visits(&mut self, id: VolumeId) -> Result<(), Error> {
         self.volume(id).ok_or_else(|| unknown(id))?;
         for tracker in self.trackers.iter_mut() {
             tracker.visits.end(id.slot, tracker.id, &self.volumes, &mut self.levels);
         }
         self.levels.commit();
-        self.volumes.remove(id.slot);
         self.stale = true;
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use farfield_streaming::LevelId;
 use slotmap::{KeyData, SlotMap};
@@ -13,6 +14,7 @@ use crate::data::ActorId;
 use crate::format::{ActorRecord, LevelData};
 use crate::handle::ActorSlot;
 use crate::play::Place;
+use crate::residency::EditionId;
 
 /// What one spawned actor costs in this store, and so counts toward the memory cap.
 pub(crate) const ACTOR_OVERHEAD_BYTES: u64 = 192;
@@ -26,9 +28,29 @@ pub(crate) struct Body {
     pub(crate) place: Place,
     /// It is one loose actor's, not a level's.
     pub(crate) is_loose: bool,
+    /// The latest edition that it is true of.
+    edition: AtomicU32,
 }
 
 impl Body {
+    pub(crate) fn new(
+        data: Arc<LevelData>,
+        assets: Vec<(u32, Asset)>,
+        place: Place,
+        is_loose: bool,
+        edition: EditionId,
+    ) -> Self {
+        Self { data, assets, place, is_loose, edition: edition.into() }
+    }
+
+    pub(crate) fn edition(&self) -> EditionId {
+        self.edition.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn set_edition(&self, edition: EditionId) {
+        self.edition.store(edition, Ordering::Relaxed);
+    }
+
     pub(crate) fn asset(&self, index: u32) -> Option<&Asset> {
         let at = self.assets.binary_search_by_key(&index, |(index, _)| *index).ok()?;
         Some(&self.assets[at].1)
@@ -220,7 +242,7 @@ impl Store {
         }
     }
 
-    /// Gives the actor another copy of the same record.
+    /// Gives the actor another record, with the same name, class, tags and flags.
     pub(crate) fn set_body(&mut self, slot: ActorSlot, body: Arc<Body>, index: u32) {
         let live = &mut self.slots[slot];
         (live.body, live.index) = (body, index);

@@ -9,7 +9,7 @@ const MAGIC: [u8; 4] = *b"FFML";
 const VERSION: u32 = 1;
 
 /// The list of an archive's maps and templates.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Catalog {
     maps: Vec<String>,
     templates: BTreeMap<String, Option<Aabb>>,

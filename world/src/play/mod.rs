@@ -1,5 +1,6 @@
 //! What play has changed, by actor id. It outlives levels, and is what a save holds.
 
+mod catch_up;
 mod rebase;
 mod record;
 
@@ -9,7 +10,7 @@ use std::sync::Arc;
 use farfield_streaming::LevelId;
 
 pub(crate) use self::rebase::{Rebased, rebase, refresh};
-pub(crate) use self::record::{Loose, Place, Record};
+pub(crate) use self::record::{Expansion, Loose, Place, Record};
 use crate::collections::IdMap;
 use crate::data::ActorId;
 use crate::format::{LevelData, MapData};
@@ -26,6 +27,8 @@ pub(crate) struct Play {
     /// Loose actors by their parents.
     children: BTreeSet<(ActorId, ActorId)>,
     pub(crate) orphans: Orphans,
+    /// The actors whose records have changed since a reload took its snapshot.
+    journal: Option<BTreeSet<ActorId>>,
 }
 
 fn filed_under<K: Copy + Ord>(
@@ -60,11 +63,13 @@ impl Play {
 
     /// For changes that leave its places and its parent as they are.
     pub(crate) fn get_mut(&mut self, id: ActorId) -> Option<&mut Record> {
+        self.note(id);
         self.records.get_mut(id).map(Arc::make_mut)
     }
 
     /// Sets or removes a record, and returns the one before.
     pub(crate) fn put(&mut self, id: ActorId, record: Option<Arc<Record>>) -> Option<Arc<Record>> {
+        self.note(id);
         let old = self.records.remove(id);
         if let Some(old) = &old {
             for key in old.listings() {
@@ -105,6 +110,36 @@ impl Play {
             next += 1;
         }
         ids
+    }
+
+    /// Cuts a loose actor from its parent if that has come to lie below it, as when play and a
+    /// recook have put each of two actors below the other.
+    pub(crate) fn break_cycle(&mut self, id: ActorId) {
+        let parent_of = |id: &ActorId| self.get(*id)?.parent();
+        let mut seen = BTreeSet::new();
+        let above = std::iter::successors(parent_of(&id), parent_of);
+        if above.take_while(|&above| seen.insert(above)).any(|above| above == id)
+            && let Some((record, loose)) = self.loose(id)
+        {
+            let loose = Some(Loose { parent: None, adopted: false, ..loose.clone() });
+            self.put(id, Some(Arc::new(Record { loose, touched: true, ..record.clone() })));
+        }
+    }
+
+    pub(crate) fn begin_journal(&mut self) {
+        self.journal = Some(BTreeSet::new());
+    }
+
+    pub(crate) fn end_journal(&mut self) {
+        self.journal = None;
+    }
+
+    pub(crate) fn has_journal(&self) -> bool {
+        self.journal.is_some()
+    }
+
+    fn note(&mut self, id: ActorId) {
+        self.journal.iter_mut().for_each(|journal| _ = journal.insert(id));
     }
 
     /// A copy that later play does not affect, in constant time.

@@ -27,7 +27,7 @@ pub(crate) fn rebase<'a>(
     directory: &Directory,
     recooked: bool,
 ) -> Rebased {
-    let home_of = |id| directory.level_of(id).map(|level| Place::of_map(map, level));
+    let home_of = |id| home_of(map, directory, id);
     let saved: BTreeMap<ActorId, &Arc<Record>> = saved.collect();
     let (mut orphans, mut outdated) = (BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
     for (&id, &record) in &saved {
@@ -36,7 +36,7 @@ pub(crate) fn rebase<'a>(
         if let Some(home) =
             directory.level_of(id).filter(|_| recooked && relies_on_cook && record.home.is_some())
         {
-            outdated.entry(home).or_default().push(id);
+            outdated.entry(map.id_of(home.index())).or_default().push(id);
         }
         let fitted = match &record.home {
             Some(Place::Map(_)) => home_of(id).map(|home| {
@@ -50,7 +50,6 @@ pub(crate) fn rebase<'a>(
         }
     }
 
-    // A loose actor belongs where the top of its loose ancestors does.
     let mut unplaced = WorkList::default();
     let mut reached = std::collections::BTreeSet::new();
     let mut tops: Vec<ActorId> = play
@@ -63,45 +62,65 @@ pub(crate) fn rebase<'a>(
     let all_loose = tops.clone();
     tops.retain(|&id| play.loose(id).and_then(|(_, loose)| play.loose(loose.parent?)).is_none());
     for top in tops {
-        let Some((record, loose)) = play.loose(top) else { continue };
-        let place = match loose.parent {
-            None => {
-                let travelled = loose.record().flags().is_mobile()
-                    && (record.transform.is_some() || record.home.is_none());
-                if record.touched && (recooked || travelled) {
-                    unplaced.push(top);
-                }
-                Some(record.place.clone())
-            }
-            Some(parent) if play.get(parent).is_some_and(|parent| parent.destroyed) => None,
-            Some(_) if matches!(record.place, Place::Added(_)) => Some(record.place.clone()),
-            Some(parent) => home_of(parent),
-        };
-        let Some(place) = place else { continue };
-        for id in play.subtree(top) {
-            reached.insert(id);
-            if let Some(record) = play.get(id).filter(|record| record.place != place) {
-                play.put(
-                    id,
-                    Some(Arc::new(Record { place: place.clone(), ..Record::clone(record) })),
-                );
-            }
-        }
+        reached
+            .extend(anchor(&mut play, top, home_of, recooked, &mut unplaced).unwrap_or_default());
     }
 
     // The rest hang from an actor that has gone. They are kept for a cook that brings it back.
     for id in all_loose.into_iter().filter(|id| !reached.contains(id)) {
-        let remains = play.get(id).and_then(|record| record.remains());
-        // Not touched, so that a save holds the orphan and not this.
-        play.put(id, remains.map(|remains| Arc::new(Record { touched: false, ..remains })));
+        strand(&mut play, id);
         orphans.extend(saved.get(&id).map(|&record| (id, record.clone())));
     }
     play.orphans = Arc::new(orphans.into_iter().collect());
     Rebased { play, unplaced, outdated }
 }
 
+pub(super) fn home_of(map: &MapData, directory: &Directory, id: ActorId) -> Option<Place> {
+    directory.level_of(id).map(|row| Place::of_map(map, map.id_of(row.index())))
+}
+
+/// A loose actor belongs where the top of its loose ancestors does. Gives the tree below `top`,
+/// unless that hangs from an actor that has gone.
+pub(super) fn anchor(
+    play: &mut Play,
+    top: ActorId,
+    home_of: impl Fn(ActorId) -> Option<Place>,
+    recooked: bool,
+    unplaced: &mut WorkList<ActorId>,
+) -> Option<Vec<ActorId>> {
+    let (record, loose) = play.loose(top)?;
+    let place = match loose.parent {
+        None => {
+            let has_left = !loose.adopted || record.transform.is_some();
+            let travelled = loose.record().flags().is_mobile()
+                && (record.transform.is_some() || record.home.is_none());
+            if record.touched && ((recooked && has_left) || travelled) {
+                unplaced.push(top);
+            }
+            record.place.clone()
+        }
+        Some(parent) if play.get(parent).is_some_and(|parent| parent.destroyed) => return None,
+        Some(_) if matches!(record.place, Place::Added(_)) => record.place.clone(),
+        Some(parent) => home_of(parent)?,
+    };
+    let tree = play.subtree(top);
+    for &id in &tree {
+        if let Some(record) = play.get(id).filter(|record| record.place != place) {
+            play.put(id, Some(Arc::new(Record { place: place.clone(), ..Record::clone(record) })));
+        }
+    }
+    Some(tree)
+}
+
+/// Takes a loose actor out of the world, and gives its record.
+pub(super) fn strand(play: &mut Play, id: ActorId) -> Option<Arc<Record>> {
+    let remains = play.get(id).and_then(|record| record.remains());
+    // Not touched, so that a save holds the orphan and not this.
+    play.put(id, remains.map(|remains| Arc::new(Record { touched: false, ..remains })))
+}
+
 /// A cooked actor's record, given its home now and its body if it is mobile now.
-fn refit(saved: &Record, home: Place, mobile: Option<Loose>) -> Record {
+pub(super) fn refit(saved: &Record, home: Place, mobile: Option<Loose>) -> Record {
     let reparented = saved.loose.clone().filter(|loose| !loose.adopted);
     let loose = match (reparented, mobile) {
         _ if saved.destroyed => None,
@@ -154,5 +173,6 @@ pub(crate) fn refresh(play: &mut Play, id: ActorId, data: &LevelData) -> Result<
         }
     }
     play.put(id, Some(Arc::new(record)));
+    play.break_cycle(id);
     Ok(())
 }

@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::data::{ActorDef, ActorId, Transform, Value};
 use crate::format::{ActorRecord, FormatError, LevelData, LevelEncoder, WorldLimits};
+use crate::residency::EditionId;
 
 /// A level by name, which unlike its id means the same after it is removed and added again.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +39,17 @@ pub(crate) struct Loose {
     pub(crate) template: Option<Arc<str>>,
     /// It is loose only because it was cooked as, or below, a mobile actor, and has that parent.
     pub(crate) adopted: bool,
+    /// The template that has been put below it. It is in no saved file.
+    pub(crate) expansion: Option<Arc<Expansion>>,
+}
+
+/// What a reload needs to bring a template's copy up to date.
+#[derive(Debug)]
+pub(crate) struct Expansion {
+    pub(crate) template: Arc<str>,
+    pub(crate) edition: EditionId,
+    /// Each actor that it gave, with the parent that it gave it.
+    pub(crate) parts: BTreeMap<ActorId, ActorId>,
 }
 
 impl Loose {
@@ -52,7 +64,13 @@ impl Loose {
     pub(crate) fn copy(mut def: ActorDef) -> Result<Self, FormatError> {
         let parent = def.parent.take();
         let data = Arc::new(Self::level_of(&[def])?);
-        Ok(Self { data, index: 0, parent, template: None, adopted: false })
+        Ok(Self { data, index: 0, parent, template: None, adopted: false, expansion: None })
+    }
+
+    /// A mobile actor, or one below it, read in place.
+    pub(crate) fn adopted(data: &Arc<LevelData>, index: u32) -> Self {
+        let parent = data.actor(index).parent().map(|parent| data.actor(parent).id());
+        Self { data: data.clone(), index, parent, template: None, adopted: true, expansion: None }
     }
 
     pub(crate) fn record(&self) -> ActorRecord<'_> {
@@ -119,10 +137,8 @@ impl Record {
         home: &'a Place,
     ) -> impl Iterator<Item = (ActorId, Self)> + 'a {
         (root..data.actor(root).subtree_end()).map(move |index| {
-            let actor = data.actor(index);
-            let parent = actor.parent().map(|parent| data.actor(parent).id());
-            let loose = Loose { data: data.clone(), index, parent, template: None, adopted: true };
-            (actor.id(), Self { loose: Some(loose), ..Self::at_home(home) })
+            let loose = Some(Loose::adopted(data, index));
+            (data.actor(index).id(), Self { loose, ..Self::at_home(home) })
         })
     }
 

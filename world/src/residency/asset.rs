@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use farfield_loader::{Bytes, Entry};
 
-use super::{ClaimKey, Residency};
+use super::{ClaimKey, EditionId, Residency};
 use crate::change::Asset;
 use crate::error::{Error, ErrorKind};
 use crate::format::LevelData;
@@ -42,7 +42,14 @@ pub(super) enum State {
 pub(super) struct Slot {
     pub(super) entry: Entry,
     pub(super) name: Arc<str>,
+    /// A hash of its name, its `identity` and its dependencies' versions.
     pub(super) version: u64,
+    /// The hash of the entry that it was first listed by.
+    pub(super) identity: u128,
+    /// For a loose file that has been read, the hash of its bytes.
+    pub(super) content: Option<u128>,
+    /// The edition that it is being read from, unless another has been tried already.
+    pub(super) first_read_in: Option<EditionId>,
     pub(super) state: State,
     pub(super) size_bytes: u64,
     /// The bytes of a preparer's input. While they are held, the loader reads them for no one again.
@@ -105,57 +112,71 @@ impl Residency {
         self.unacknowledged += usize::from(matches!(slot.state, State::Deferred));
         self.unacknowledged -= usize::from(was_deferred);
         if slot.wanted == 0 && !slot.takes_memory() {
-            self.names.remove(&slot.name);
+            self.editions.forget(&slot.name, slot.version, key);
             self.assets.remove(key);
         }
         result
     }
 
     /// Finds or adds the asset, and counts one more claim that wants it.
-    pub(super) fn want(&mut self, entry: Entry) -> AssetKey {
-        let key = self.names.get(entry.name()).copied().unwrap_or_else(|| {
-            let kind = entry.kind();
-            let loads = super::loads_kind(self.kinds(), kind);
-            let name: Arc<str> = entry.name().into();
-            let key = self.assets.insert(Slot {
-                name: name.clone(),
-                version: self.version_of(&entry),
-                state: if loads { State::Absent } else { State::Skipped },
-                size_bytes: if loads { entry.footprint_bytes() } else { 0 },
-                input: None,
-                entry,
-                wanted: 0,
-                reserved: 0,
-                upload: None,
-                stamp: None,
-                waiters: Vec::new(),
-                seen: 0,
-                remaining: 0,
-            });
-            self.names.insert(name, key);
+    pub(super) fn want(&mut self, edition: EditionId, entry: Entry) -> AssetKey {
+        let key = self.editions.find(edition, entry.name()).unwrap_or_else(|| {
+            let key = self.find_or_add(self.version_of(edition, &entry), entry);
+            self.editions.name(edition, self.assets[key].name.clone(), key);
             key
         });
         self.edit(key, |slot| slot.wanted += 1);
         key
     }
 
-    /// Its dependencies are in the table already.
-    fn version_of(&self, entry: &Entry) -> u64 {
-        let below = entry.dependencies().filter_map(|name| self.names.get(name));
-        let own = xxhash_rust::xxh3::xxh3_64(&entry.hash().to_le_bytes());
-        below.fold(own, |sum, &key| {
-            xxhash_rust::xxh3::xxh3_64_with_seed(&self.assets[key].version.to_le_bytes(), sum)
-        })
+    fn find_or_add(&mut self, version: u64, entry: Entry) -> AssetKey {
+        if let Some(&key) = self.editions.versions.get(&version) {
+            // Another archive may have stored it otherwise.
+            self.assets[key].entry = entry;
+            return key;
+        }
+        let loads = self.policy.loads(entry.kind());
+        let key = self.assets.insert(Slot {
+            name: entry.name().into(),
+            version,
+            identity: self.identity_of(&entry),
+            content: None,
+            first_read_in: None,
+            state: if loads { State::Absent } else { State::Skipped },
+            size_bytes: if loads { entry.footprint_bytes() } else { 0 },
+            input: None,
+            entry,
+            wanted: 0,
+            reserved: 0,
+            upload: None,
+            stamp: None,
+            waiters: Vec::new(),
+            seen: 0,
+            remaining: 0,
+        });
+        self.editions.versions.insert(version, key);
+        key
     }
 
-    /// What the engine knows the asset as, while it is uploaded.
+    pub(super) fn slot(&self, edition: EditionId, name: &str) -> Option<&Slot> {
+        self.editions.find(edition, name).map(|key| &self.assets[key])
+    }
+
+    /// What the engine knows the asset as, while it is uploaded. An upload that the engine has in
+    /// hand finds those of its own edition.
     pub(crate) fn asset(&self, name: &str) -> Option<Asset> {
-        self.assets[*self.names.get(name)?].as_asset()
+        let uploading =
+            self.last_upload.and_then(|_| self.slot(self.uploading_in, name)?.as_asset());
+        uploading.or_else(|| self.slot(self.edition(), name)?.as_asset())
     }
 
     /// An asset that a ready claim's actors name. `None` if its kind is not loaded here.
-    pub(crate) fn actors_asset(&self, name: &str) -> Result<Option<Asset>, Error> {
-        match self.names.get(name).map(|&key| &self.assets[key]) {
+    pub(crate) fn actors_asset(
+        &self,
+        edition: EditionId,
+        name: &str,
+    ) -> Result<Option<Asset>, Error> {
+        match self.slot(edition, name) {
             Some(slot) if slot.is_usable() && slot.reserved > 0 => Ok(slot.as_asset()),
             _ => Err(Error::new(
                 ErrorKind::Load,
@@ -166,7 +187,7 @@ impl Residency {
 
     /// A directory that a ready claim named.
     pub(crate) fn directory(&self, name: &str) -> Result<Bytes, Error> {
-        match self.names.get(name).map(|&key| &self.assets[key].state) {
+        match self.slot(self.edition(), name).map(|slot| &slot.state) {
             Some(State::Directory(bytes)) => Ok(bytes.clone()),
             _ => Err(Error::new(
                 ErrorKind::Load,
@@ -177,7 +198,15 @@ impl Residency {
 
     /// A level package that a ready claim named.
     pub(crate) fn level_data(&self, name: &str) -> Result<Arc<LevelData>, Error> {
-        match self.names.get(name).map(|&key| &self.assets[key].state) {
+        self.level_data_in(self.edition(), name)
+    }
+
+    pub(crate) fn level_data_in(
+        &self,
+        edition: EditionId,
+        name: &str,
+    ) -> Result<Arc<LevelData>, Error> {
+        match self.slot(edition, name).map(|slot| &slot.state) {
             Some(State::Level(data)) => Ok(data.clone()),
             _ => Err(Error::new(ErrorKind::Load, format_args!("the package {name:?} is no level"))),
         }

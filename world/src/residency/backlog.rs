@@ -58,7 +58,7 @@ impl Residency {
     /// Adds a slice of entries to a claim's list, and leaves the rest for later.
     pub(super) fn list_slice(&mut self, key: ClaimKey, mut entries: std::vec::IntoIter<Entry>) {
         for entry in entries.by_ref().take(SLICE) {
-            let asset = self.want(entry);
+            let asset = self.want(self.claims[key].edition, entry);
             self.claims[key].assets.push(asset);
         }
         if entries.len() > 0 {

@@ -7,7 +7,7 @@ use farfield_streaming::LevelId;
 
 use super::asset::State;
 use super::backlog::SLICE;
-use super::{AssetKey, Residency};
+use super::{AssetKey, EditionId, Residency};
 use crate::data::ActorId;
 use crate::error::Error;
 use crate::handle::{HoldId, WorldId};
@@ -26,7 +26,7 @@ pub(crate) enum Owner {
     /// ends when its level leaves.
     Guest(WorldId, ActorId),
     Hold(HoldId),
-    /// A package that a restore reads. Its claim is on that package alone, without what it needs.
+    /// A package that a restore reads, alone, without what it needs; or room for a reload's trials.
     Restore,
 }
 
@@ -68,6 +68,7 @@ pub(super) enum Stage {
 
 pub(super) struct Claim {
     pub(super) owner: Owner,
+    pub(super) edition: EditionId,
     pub(super) ranks: Ranks,
     pub(super) extra_bytes: u64,
     /// Whether `extra_bytes` count as used yet.
@@ -96,9 +97,19 @@ impl Residency {
         need: Need,
         names: impl Iterator<Item = &'a str>,
     ) -> ClaimKey {
+        self.claim_in(self.edition(), need, names)
+    }
+
+    pub(super) fn claim_in<'a>(
+        &mut self,
+        edition: EditionId,
+        need: Need,
+        names: impl Iterator<Item = &'a str>,
+    ) -> ClaimKey {
         let Need { owner, ranks, extra_bytes } = need;
         let key = self.claims.insert(Claim {
             owner,
+            edition,
             ranks,
             extra_bytes,
             extra_used: false,
@@ -121,10 +132,10 @@ impl Residency {
         let mut jobs = Vec::new();
         for name in names {
             let known = match owner {
-                Owner::Restore => self.names.get(name).map(|&asset| vec![asset]),
+                Owner::Restore => self.editions.find(edition, name).map(|asset| vec![asset]),
                 // An actor that leaves its level must have its assets from that very moment.
-                Owner::Guest(..) => self.known_closure(name, usize::MAX),
-                _ => self.known_closure(name, SLICE),
+                Owner::Guest(..) => self.known_closure(edition, name, usize::MAX),
+                _ => self.known_closure(edition, name, SLICE),
             };
             match known {
                 Some(assets) => {
@@ -134,7 +145,9 @@ impl Residency {
                     self.claims[key].assets.extend(assets);
                 }
                 None => {
-                    jobs.push(self.io.describe(Route::Listing(key), name, ranks.work.priority()))
+                    let request =
+                        self.editions.request(edition, name).priority(ranks.work.priority());
+                    jobs.push(self.io.describe(Route::Listing(key), request))
                 }
             }
         }
@@ -148,9 +161,14 @@ impl Residency {
     /// The package and all below it, dependencies first, if the table has every one of them. This
     /// is how garbage returns with no I/O. More than `most` are left for a worker to list, from the
     /// index pages that the loader keeps.
-    fn known_closure(&mut self, name: &str, most: usize) -> Option<Vec<AssetKey>> {
+    fn known_closure(
+        &mut self,
+        edition: EditionId,
+        name: &str,
+        most: usize,
+    ) -> Option<Vec<AssetKey>> {
         let epoch = self.next_epoch();
-        let mut stack = vec![(*self.names.get(name)?, false)];
+        let mut stack = vec![(self.editions.find(edition, name)?, false)];
         let mut closure = Vec::new();
         while let Some((key, expanded)) = stack.pop() {
             if expanded {
@@ -162,7 +180,7 @@ impl Residency {
                 }
                 stack.push((key, true));
                 for dependency in dependencies {
-                    stack.push((*self.names.get(dependency)?, false));
+                    stack.push((self.editions.find(edition, dependency)?, false));
                 }
             }
         }
@@ -262,6 +280,10 @@ impl Residency {
             }
             self.rerank_reads(key, 0);
         }
+    }
+
+    pub(crate) fn extra_bytes(&self, key: ClaimKey) -> u64 {
+        self.claims[key].extra_bytes
     }
 
     /// Corrects the memory that a ready claim's owner takes beside the assets.

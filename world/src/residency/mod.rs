@@ -8,7 +8,9 @@ mod admission;
 mod asset;
 mod backlog;
 mod claim;
+mod editions;
 mod garbage;
+mod reads;
 mod transfer;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -16,7 +18,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use farfield_loader::Kind;
-use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
 
 pub(crate) use self::admission::Terms;
@@ -24,6 +25,7 @@ pub(crate) use self::asset::AssetKey;
 use self::asset::Slot;
 use self::claim::Claim;
 pub(crate) use self::claim::{ClaimKey, Need, Owner, Status};
+pub(crate) use self::editions::EditionId;
 pub(crate) use self::transfer::Preparer;
 use crate::format::{DIRECTORY_KIND, LEVEL_KIND};
 use crate::handle::UploadKey;
@@ -51,6 +53,10 @@ pub(crate) fn loads_kind(kinds: Option<&[Kind]>, kind: Kind) -> bool {
 impl Policy {
     pub(crate) fn inputs_of(&self, kind: Kind) -> Option<&Arc<[Kind]>> {
         self.inputs.iter().find(|(of, _)| *of == kind).map(|(_, inputs)| inputs)
+    }
+
+    fn loads(&self, kind: Kind) -> bool {
+        loads_kind(self.kinds.as_deref(), kind)
     }
 
     fn is_input(&self, kind: Kind) -> bool {
@@ -99,10 +105,12 @@ pub(crate) struct Residency {
     just_cancelled_bytes: u64,
 
     assets: SlotMap<AssetKey, Slot>,
-    names: FxHashMap<Arc<str>, AssetKey>,
+    editions: editions::Editions,
     uploads: SlotMap<UploadKey, AssetKey>,
     /// The upload that the engine may still defer.
     last_upload: Option<UploadKey>,
+    /// The edition that it is of.
+    uploading_in: EditionId,
     unacknowledged: usize,
     /// Marks assets as seen during one walk.
     epoch: u64,
@@ -148,9 +156,10 @@ impl Residency {
             spare_limit: None,
             just_cancelled_bytes: 0,
             assets: SlotMap::default(),
-            names: FxHashMap::default(),
+            editions: Default::default(),
             uploads: SlotMap::default(),
             last_upload: None,
+            uploading_in: 0,
             unacknowledged: 0,
             epoch: 0,
             claims: SlotMap::default(),

@@ -3,16 +3,14 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use farfield_loader::{BoxError, Output, Package, Request};
+use farfield_loader::{BoxError, Package};
 
 use super::asset::State;
 use super::claim::Stage;
 use super::{AssetKey, ClaimKey, Residency};
 use crate::change::{Payload, Upload};
 use crate::error::{Error, ErrorKind};
-use crate::format::{DIRECTORY_KIND, LEVEL_KIND};
 use crate::handle::AssetHandle;
-use crate::io::{Exclusive, Route, made};
 use crate::rank::Rank;
 use crate::why::Lap;
 
@@ -72,28 +70,8 @@ impl Residency {
         !self.starting.is_empty()
     }
 
-    fn read(&mut self, key: AssetKey, rank: Rank) {
-        let slot = &self.assets[key];
-        if !matches!(slot.state, State::Absent) {
-            return self.rerank_read(key, rank);
-        }
-        let kind = slot.entry.kind();
-        let request = Request::new(&*slot.name).kind(kind).priority(rank.priority()).own_buffer();
-        let inputs = self.policy.inputs_of(kind).filter(|_| slot.entry.dependencies().len() > 0);
-        // Whoever reserved the asset has reserved its inputs, and reads or holds them already.
-        let mut request = match inputs.cloned() {
-            Some(kinds) => request.filter_dependencies(move |entry| kinds.contains(&entry.kind())),
-            None => request.without_dependencies(),
-        };
-        if let Some((_, preparer)) = self.policy.preparers.iter().find(|(of, _)| *of == kind) {
-            request = request.prepare(preparer.clone());
-        }
-        let job = self.io.load(Route::Asset(key), request);
-        self.edit(key, |slot| slot.state = State::Loading(job, rank));
-    }
-
     /// A shared read runs at the best rank that any of its claims has had.
-    fn rerank_read(&mut self, key: AssetKey, rank: Rank) {
+    pub(super) fn rerank_read(&mut self, key: AssetKey, rank: Rank) {
         let slot = &mut self.assets[key];
         if let State::Loading(job, current) = &mut slot.state
             && (rank < *current || (slot.reserved == 1 && rank != *current))
@@ -125,26 +103,7 @@ impl Residency {
         }
     }
 
-    pub(crate) fn on_loaded(&mut self, key: AssetKey, result: Result<Output, Error>) {
-        let kind = self.assets[key].entry.kind();
-        if let Ok(Output::Loaded(package) | Output::Prepared(package, _)) = &result
-            && self.policy.is_input(kind)
-        {
-            self.assets[key].input = Some(package.bytes().clone());
-        }
-        let state = result.and_then(|output| match output {
-            output if kind == LEVEL_KIND => made(output).map(State::Level),
-            Output::Loaded(package) if kind == DIRECTORY_KIND => {
-                Ok(State::Directory(package.bytes().clone()))
-            }
-            Output::Prepared(_, value) => Ok(State::Prepared(Exclusive::new(value))),
-            Output::Loaded(package) => Ok(State::Arrived(package.bytes().clone())),
-            _ => unreachable!("a load is answered with a package"),
-        });
-        self.set_state(key, state.unwrap_or_else(State::Failed));
-    }
-
-    fn set_state(&mut self, key: AssetKey, state: State) {
+    pub(super) fn set_state(&mut self, key: AssetKey, state: State) {
         let waiters = self.edit(key, |slot| {
             slot.state = state;
             std::mem::take(&mut slot.waiters)
@@ -178,6 +137,7 @@ impl Residency {
                 State::Arrived(_) | State::Prepared(_) => {
                     claim.watch.switch(Lap::Uploading, self.clock);
                     self.changed.push_back(claim.owner);
+                    self.uploading_in = claim.edition;
                     return Some(self.hand_over(asset));
                 }
                 State::Failed(error) => {
@@ -213,7 +173,8 @@ impl Residency {
         let upload = self.uploads.insert(key);
         self.last_upload = Some(upload);
         let names = self.assets[key].entry.dependencies();
-        let dependencies = names.filter_map(|name| self.asset(name)).collect();
+        let dependencies =
+            names.filter_map(|name| self.slot(self.uploading_in, name)?.as_asset()).collect();
         self.edit(key, |slot| {
             slot.upload = Some(upload);
             let payload = match std::mem::replace(&mut slot.state, State::Uploaded) {

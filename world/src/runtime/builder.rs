@@ -25,6 +25,10 @@ pub struct RuntimeBuilder {
     map: Option<String>,
     patches: Vec<PathBuf>,
     disk_cache: Option<DiskCache>,
+    #[cfg(feature = "watch")]
+    watch: bool,
+    #[cfg(feature = "watch")]
+    settle_time: Duration,
     #[cfg(feature = "remote")]
     remote: Option<farfield_loader::RemoteOptions>,
 }
@@ -47,6 +51,10 @@ impl Default for RuntimeBuilder {
             map: None,
             patches: Vec::new(),
             disk_cache: None,
+            #[cfg(feature = "watch")]
+            watch: false,
+            #[cfg(feature = "watch")]
+            settle_time: super::watch::SETTLE_TIME,
             #[cfg(feature = "remote")]
             remote: None,
         }
@@ -139,7 +147,8 @@ impl RuntimeBuilder {
     }
 
     /// Adds a patch that [`open`](Self::open) mounts over its archive, after any added earlier.
-    /// Without `open`, mount patches on the [loader](Runtime::loader).
+    /// Without `open`, mount patches on the [loader](Runtime::loader), or in play by
+    /// [`mount_patch`](Runtime::mount_patch).
     pub fn patch(mut self, path: impl Into<PathBuf>) -> Self {
         self.patches.push(path.into());
         self
@@ -160,6 +169,21 @@ impl RuntimeBuilder {
         self
     }
 
+    /// Watches the files and folders that are mounted by path, now or later, and
+    /// [reloads](Runtime::reload) when one is saved. Off by default.
+    #[cfg(feature = "watch")]
+    pub fn watch(mut self, watch: bool) -> Self {
+        self.watch = watch;
+        self
+    }
+
+    /// How long watched files must be still before a save counts as finished: 200 ms by default.
+    #[cfg(feature = "watch")]
+    pub fn settle_time(mut self, time: Duration) -> Self {
+        self.settle_time = time;
+        self
+    }
+
     /// A runtime with no world yet. Fails if a default loader's threads cannot be started.
     pub fn build(self) -> Result<Runtime, Error> {
         let loader = match (self.loader, self.disk_cache.clone()) {
@@ -173,6 +197,8 @@ impl RuntimeBuilder {
         };
         #[cfg(feature = "remote")]
         self.remote.iter().for_each(|options| loader.set_remote(options.clone()));
+        #[cfg(feature = "watch")]
+        let watch = self.watch.then(|| super::watch::Watch::new(self.settle_time));
         let limits = self.limits.clone();
         let parse = move |package: &Package| {
             Ok(Arc::new(LevelData::parse(package.bytes().clone(), &limits)?))
@@ -185,6 +211,9 @@ impl RuntimeBuilder {
             holds: Default::default(),
             hold_retries: Default::default(),
             saves: Default::default(),
+            reloads: Default::default(),
+            #[cfg(feature = "watch")]
+            watch,
             pace: Default::default(),
             allowance: None,
             flush: None,

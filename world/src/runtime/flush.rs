@@ -9,7 +9,8 @@ use crate::error::{Error, ErrorKind};
 use crate::handle::WorldId;
 use crate::world::{Area, Outcome, Readiness};
 
-/// How often a flush looks whether cancelled reads, which wake no one, have left their room.
+/// How often a flush looks at what wakes no one: cancelled reads leaving their room, and a map
+/// that a reload reads.
 const CROWDED_POLL: Duration = Duration::from_millis(1);
 
 /// How a flush ended.
@@ -137,7 +138,7 @@ impl Flush {
         if outcome.is_some() || ticked || runtime.worlds().any(|world| world.has_announcements()) {
             return outcome;
         }
-        let crowded = runtime.residency.has_reads_to_start();
+        let crowded = runtime.residency.has_reads_to_start() || runtime.reloads.reads_map;
         if runtime.residency.io.outstanding() == 0 && !crowded {
             let why = "no viewer or request asks for all of the area, so it will not come";
             return Some(match runtime.residency.unacknowledged() {

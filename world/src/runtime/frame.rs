@@ -53,6 +53,8 @@ impl Runtime {
         self.tally.frames += 1;
         self.residency.begin_frame(self.now);
         self.retry_holds();
+        #[cfg(feature = "watch")]
+        self.poll_watch(opened);
         self.worlds.values_mut().for_each(|world| world.begin_frame(self.now));
         Frame(self)
     }
@@ -64,10 +66,23 @@ impl Runtime {
         loop {
             let now = self.loader().now();
             self.residency.clock = now;
-            self.pace.end(now);
+            // Replacing actors is one piece of work, of two changes.
+            let replacing =
+                self.worlds.iter().find(|(_, it)| it.has_comeback()).map(|(key, _)| key);
+            if replacing.is_none() {
+                self.pace.end(now);
+            }
             // What has happened is told before anything else does, so the stream is in true order.
             // It is the tail of the work that caused it, and is not put off for the budget.
             if let Some(change) = self.next_announcement() {
+                self.allowance = Some(allowance);
+                return Some(change);
+            }
+            if let Some(world) = replacing {
+                let Some(change) = self.worlds[world].comeback_batch(&self.residency) else {
+                    continue;
+                };
+                self.tally.count(&change);
                 self.allowance = Some(allowance);
                 return Some(change);
             }

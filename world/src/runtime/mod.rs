@@ -7,9 +7,13 @@ mod flush;
 mod frame;
 mod holds;
 mod pace;
+mod reload;
 mod saving;
 mod stats;
 mod step;
+mod trials;
+#[cfg(feature = "watch")]
+mod watch;
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -41,6 +45,9 @@ pub struct Runtime {
     holds: SlotMap<HoldKey, holds::Hold>,
     hold_retries: VecDeque<(Duration, HoldId)>,
     saves: saving::Saves,
+    reloads: reload::Reloads,
+    #[cfg(feature = "watch")]
+    watch: Option<watch::Watch>,
     pace: pace::Pace,
     /// Set while a frame is open.
     allowance: Option<frame::Allowance>,
@@ -73,7 +80,9 @@ impl Runtime {
 
     /// Starts to read a map from what is mounted: the one named, or else the first.
     pub fn load_map(&self, name: Option<&str>) -> MapTicket {
-        MapTicket::new(self.loader().clone(), name, self.config.clone(), self.limits.clone())
+        let (loader, edition) = (self.loader(), self.residency.edition());
+        let (config, limits) = (self.config.clone(), self.limits.clone());
+        MapTicket::new(loader.clone(), loader.edition(), edition, name, config, limits)
     }
 
     /// A map that is in no archive, and needs no I/O: one empty level, and no templates. Actors
@@ -84,13 +93,18 @@ impl Runtime {
     }
 
     /// Runs a map. Its persistent level starts to load in the next frame. A runtime that was closed
-    /// is open again.
+    /// is open again. A map that was read before the last [reload](Self::reload) is read again first.
     pub fn add_world(&mut self, map: Map) -> WorldId {
-        let now = self.now;
+        let (now, edition) = (self.now, self.residency.edition());
+        let behind = map.edition.is_some_and(|its| its != edition);
         self.closing = false;
-        WorldId(
-            self.worlds.insert_with_key(|key| Box::new(WorldState::new(WorldId(key), map, now))),
-        )
+        let key =
+            self.worlds.insert_with_key(|key| Box::new(WorldState::new(WorldId(key), map, now)));
+        self.worlds[key].join_edition(edition, behind);
+        if behind {
+            self.hint_reload(true);
+        }
+        WorldId(key)
     }
 
     /// One of its worlds.
@@ -140,6 +154,9 @@ impl Runtime {
     /// every asset. [`close`](Self::close) does it all at once.
     pub fn begin_close(&mut self) {
         self.closing = true;
+        self.cancel_reloads();
+        #[cfg(feature = "watch")]
+        self.stop_watch();
         self.worlds.values_mut().for_each(|world| world.close(&mut self.residency));
         self.holds.drain().for_each(|(_, hold)| self.residency.give_up(hold.claim));
     }

@@ -84,7 +84,7 @@ impl Runtime {
                 Route::Restore(world, claim) => {
                     self.worlds[world.0].on_restore_job(claim, result, &mut self.residency)
                 }
-                Route::Caller => {}
+                Route::Caller | Route::Kept => {}
             }
             worked = true;
         }
@@ -102,6 +102,8 @@ impl Runtime {
             }
             worked = true;
         }
+
+        worked |= self.advance_reload();
 
         let (mut ranks_fresh, mut guests_synced) = (true, true);
         for world in self.worlds.values_mut() {

@@ -227,5 +227,5 @@ fn read_loose(reader: &mut Reader, id: ActorId) -> Result<Loose, FormatError> {
     let adopted = reader.bool()?;
     let data = LevelData::parse(Bytes::copy_from(reader.bytes()?), &WorldLimits::default())?;
     require(data.len() == 1 && data.actor(0).id() == id, "an actor's record is of another")?;
-    Ok(Loose { data: Arc::new(data), index: 0, parent, template, adopted })
+    Ok(Loose { data: Arc::new(data), index: 0, parent, template, adopted, expansion: None })
 }

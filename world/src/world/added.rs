@@ -12,6 +12,7 @@ use crate::data::{ActorDef, ActorId, Transform, Value};
 use crate::error::{Error, ErrorKind};
 use crate::format::{LevelData, LevelEncoder, names, template_package};
 use crate::io::Route;
+use crate::map::Cooked;
 use crate::residency::Residency;
 
 /// Makes levels' actors on the workers. A closure that takes the name and the bounds is one.
@@ -252,8 +253,14 @@ impl WorldState {
         present.then_some(()).ok_or_else(gone)
     }
 
-    /// Drops all trace of an added level that has left, and lets one that waits for its name go on.
-    pub(super) fn forget_added(&mut self, id: LevelId) {
+    /// Drops all trace of a level that has left and is not of the map, and lets one that waits for
+    /// its name go on. The id of one that a recook dropped is never given to another.
+    pub(super) fn forget_level(&mut self, id: LevelId) {
+        if self.added.get(id).is_none() {
+            let place = self.levels[id].place.clone();
+            self.levels.remove(id);
+            return self.levels.incoming.extend(self.level_at(&place));
+        }
         let place = self.levels[id].place.clone();
         if self.levels.holder(&place).is_none_or(|holder| holder == id) {
             self.forget_untouched(&place);
@@ -264,13 +271,6 @@ impl WorldState {
         self.levels.incoming.extend(self.added.named(&name));
     }
 
-    pub(super) fn source_package(&self, source: &str) -> String {
-        match (self.cooked.catalog.template(source), self.map().find_level(source)) {
-            (Some((template, _)), _) => template_package(template),
-            (None, level) => self.map().level_package(level.expect("it was checked when added")),
-        }
-    }
-
     /// Has a worker make an added level's actors. An instance needs its `source`.
     pub(super) fn start_making(
         &mut self,
@@ -278,13 +278,22 @@ impl WorldState {
         source: Option<Arc<LevelData>>,
         residency: &mut Residency,
     ) {
+        let (priority, job) = (self.levels[id].ranks.work.priority(), self.maker(id, source));
+        self.levels[id].job = Some(residency.io.run(Route::Level(self.id, id), priority, job));
+    }
+
+    pub(super) fn maker(
+        &self,
+        id: LevelId,
+        source: Option<Arc<LevelData>>,
+    ) -> impl FnOnce() -> Result<LevelData, BoxError> + use<> {
         let level = self.added.levels[&id].clone();
         let generator = match &level.content {
             Content::Generated { generator, .. } => self.added.generators.get(generator).cloned(),
             Content::Instance { .. } => None,
         };
         let limits = self.cooked.limits.clone();
-        let job = move || {
+        move || {
             let actors = match (&level.content, source, generator) {
                 (Content::Generated { bounds, .. }, _, Some(generator)) => {
                     return Ok(generator.generate(&level.name, *bounds)?.into_data(&limits)?);
@@ -303,8 +312,16 @@ impl WorldState {
                 _ => unreachable!("a level is added only with its generator or its source"),
             };
             Ok(LevelEncoder::new(&limits).encode(&actors)?)
-        };
-        let priority = self.levels[id].ranks.work.priority();
-        self.levels[id].job = Some(residency.io.run(Route::Level(self.id, id), priority, job));
+        }
+    }
+}
+
+impl Cooked {
+    /// The package of an instance's source, unless a recook has dropped it.
+    pub(super) fn source_package(&self, source: &str) -> Option<String> {
+        match self.catalog.template(source) {
+            Some((template, _)) => Some(template_package(template)),
+            None => Some(self.map.level_package(self.map.find_level(source).ok()?)),
+        }
     }
 }

@@ -7,12 +7,14 @@ use super::WorldState;
 use crate::actors::ActorKey;
 use crate::data::{ActorDef, ActorId};
 use crate::error::{Error, ErrorKind};
+use crate::play::Expansion;
 
 #[derive(Clone, Debug)]
 struct Part {
     def: ActorDef,
     /// A template that had yet to be put below it.
     template: Option<Arc<str>>,
+    expansion: Option<Arc<Expansion>>,
     state: Option<Box<[u8]>>,
 }
 
@@ -58,7 +60,8 @@ impl WorldState {
                 false => (self.parent_of(id), actor.transform()),
             };
             let template = self.play.loose(id).and_then(|(_, loose)| loose.template.clone());
-            parts.push(Part { def, template, state: actor.state().map(Into::into) });
+            let expansion = self.play.loose(id).and_then(|(_, loose)| loose.expansion.clone());
+            parts.push(Part { def, template, expansion, state: actor.state().map(Into::into) });
             stack.extend(self.play.children(id));
             stack.extend(spawned.remove(&Some(id)).into_iter().flatten().rev());
         }
@@ -76,8 +79,10 @@ impl WorldState {
             return Err(Error::new(ErrorKind::Duplicate, why));
         }
         self.ids_made = self.ids_made.max(tree.ids_made);
-        for Part { def, template, state } in &tree.parts {
+        for Part { def, template, expansion, state } in &tree.parts {
             let id = self.spawn_loose(def.clone(), template.clone())?;
+            let loose = self.play.get_mut(id).and_then(|record| record.loose.as_mut());
+            loose.expect("it has just been spawned").expansion = expansion.clone();
             state.as_ref().map_or(Ok(()), |state| self.set_state(id, state))?;
         }
         Ok(tree.root())

@@ -196,9 +196,18 @@ impl WorldState {
             covered: replaced || (visible && loaded),
         };
         let asked = asked.min(ceiling);
+        // After a reload, its actors stay until the levels that take them over are there.
+        let dropped = !self.is_of_map(id) && self.added.get(id).is_none();
+        let kept = self.reload.renewal.lingers(id)
+            && shown
+            && (ceiling == VISIBLE || (dropped && self.is_open() && !self.shows_nothing()));
         Decision {
             asked,
-            target: if show || lingers { VISIBLE } else { asked.min(Target::LoadedNotVisible) },
+            target: if show || lingers || kept {
+                VISIBLE
+            } else {
+                asked.min(Target::LoadedNotVisible)
+            },
             stay: shown && (relief_above == Relief::Spawning || (backed_above && has_turn)),
             detail: Detail { up, down, replaced, stuck_on },
         }

@@ -44,14 +44,15 @@ impl WorldState {
             }
         }
         let added = levels.extract_if(.., |&mut level| !self.is_of_map(level));
-        let sources: Vec<_> = added.filter_map(|level| self.package_of(level)).collect();
+        let added = added.filter(|&level| self.added.get(level).is_some());
+ let sources: Vec<_> = added.filter_map(|level| self.package_of(level)).collect();
         let cooked = self.cooked.clone();
         let list = move || {
             if cooked.blank.is_some() {
                 return Vec::new();
             }
             let levels = match region {
-                Region::All => (0..cooked.map.level_count()).map(LevelId::from_index).collect(),
+                Region::All => cooked.map.level_ids().collect(),
                 _ => with_stand_ins(&cooked.map, levels),
             };
             let levels = levels.into_iter().map(|level| cooked.map.level_package(level));

@@ -29,7 +29,9 @@ impl WorldState {
                 if content == Content::Evicted && decision.stay { Content::Ready } else { content };
             let level = &self.levels[id];
             let spawned = Spawned {
-                all: !level.has_spawning_left() && !self.guests.is_awaiting(id),
+                all: !level.has_spawning_left()
+                    && !self.guests.is_awaiting(id)
+                    && !self.reload.renewal.holds_up(id),
                 none: self.store.last_root(id).is_none(),
             };
             match next_state(level.state, decision.target, content, spawned) {
@@ -63,7 +65,7 @@ impl WorldState {
         match state {
             LevelState::Unloaded if idle => self.levels.remove(id),
             // A level of the map keeps its record, which is what remembers that it was removed.
-            LevelState::Removed if !self.is_of_map(id) => self.forget_added(id),
+            LevelState::Removed if !self.is_of_map(id) => self.forget_level(id),
             _ => {}
         }
     }
@@ -92,6 +94,7 @@ impl WorldState {
                 tally.levels_loaded += 1;
                 self.levels[id].failures = 0;
                 self.invite_guests(id);
+                self.stir_reload(id);
             }
             LevelState::FailedToLoad => {
                 tally.levels_failed += 1;

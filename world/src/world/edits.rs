@@ -317,26 +317,29 @@ impl WorldState {
     fn loosen(&mut self, root: ActorSlot) {
         let (body, mut index) = (self.store[root].body.clone(), self.store[root].index);
         let end = body.data.actor(index).subtree_end();
+        let stale = self.is_body_stale(&body);
+        self.reload.misfit |= stale;
         while index < end {
             let actor = body.data.actor(index);
             let known = self.play.get(actor.id());
-            if known.is_some_and(|record| record.destroyed || record.loose.is_some()) {
+            // While a reload replaces actors, some are of the old edition and some of the new.
+            let spawned = self.store.spawned(actor.id());
+            let own = spawned.filter(|&slot| Arc::ptr_eq(&self.store[slot].body, &body));
+            if known.is_some_and(|record| record.destroyed || record.loose.is_some())
+                || (stale && own != spawned)
+            {
                 index = actor.subtree_end();
                 continue;
             }
             index += 1;
             let loose = Loose::copy(actor.to_def()).expect("it was read from a valid level");
-            if let Some(slot) = self.store.spawned(actor.id()) {
+            if let Some(slot) = own {
                 let assets = actor.assets().zip(loose.record().assets());
                 let mut assets: Vec<_> =
                     assets.filter_map(|(old, new)| Some((new, body.asset(old)?.clone()))).collect();
                 assets.sort_unstable_by_key(|(index, _)| *index);
-                let body = Body {
-                    data: loose.data.clone(),
-                    assets,
-                    place: body.place.clone(),
-                    is_loose: true,
-                };
+                let body =
+                    Body::new(loose.data.clone(), assets, body.place.clone(), true, body.edition());
                 self.store.set_body(slot, Arc::new(body), loose.index);
             }
             let record =

@@ -55,8 +55,7 @@ impl WorldState {
             let holder = self.streamer.volume(volume)?;
             let inside = holder.is_enabled() && holder.shape().contains(seen_from.position());
             let named = self.map().volumes();
-            let name = named.binary_search_by_key(&volume, |(_, id)| *id).ok();
-            let name = name.map(|at| named[at].0.clone());
+            let name = named.iter().find(|(_, id)| *id == volume).map(|(name, _)| name.clone());
             return Some(Reason::Volume { viewer, volume, name, inside, target });
         }
         let distance = self.streamer.distance(id, seen_from.position())?;

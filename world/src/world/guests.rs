@@ -73,6 +73,10 @@ impl Guests {
         self.awaited_by(level).any(|(_, wait)| wait == Wait::Coming)
     }
 
+    pub(super) fn is_coming(&self, level: LevelId, id: ActorId) -> bool {
+        self.awaited.get(&(level, id)) == Some(&Wait::Coming)
+    }
+
     pub(super) fn has_short(&self, level: LevelId) -> bool {
         self.awaited_by(level).any(|(_, wait)| wait == Wait::Short)
     }
@@ -98,7 +102,15 @@ impl Guests {
     pub(super) fn is_ready(&self, id: ActorId, loose: &Loose, residency: &Residency) -> bool {
         let guest = self.claims.get(&id).filter(|guest| guest.is_for(loose));
         loose.template.is_none()
-            && guest.is_some_and(|guest| residency.status(guest.claim) == Status::Ready)
+            && guest.is_some_and(|guest| {
+                residency.is_current(guest.claim) && residency.status(guest.claim) == Status::Ready
+            })
+    }
+
+    /// Starts over for a new edition, and gives the claims that hold the old one's assets.
+    pub(super) fn take_claims(&mut self) -> BTreeMap<ActorId, ClaimKey> {
+        self.reset();
+        std::mem::take(&mut self.claims).into_iter().map(|(id, guest)| (id, guest.claim)).collect()
     }
 
     /// Has every claim looked at again, as the records have all been replaced.
@@ -169,7 +181,9 @@ impl WorldState {
     }
 
     fn sync_guest(&mut self, id: ActorId, residency: &mut Residency) {
-        let spawned = self.store.spawned(id);
+        // One that a reload has made stale needs its assets anew, like one that is not spawned.
+        let stale = self.store.spawned(id).is_some_and(|slot| self.is_actor_stale(slot));
+        let spawned = self.store.spawned(id).filter(|_| !stale);
         let record = self.play.get(id).cloned();
         let host = record.as_ref().and_then(|record| self.loaded_host(record));
         if let Some(slot) = spawned {
@@ -182,6 +196,7 @@ impl WorldState {
                     parent: None,
                     template: None,
                     adopted: false,
+                    expansion: None,
                 };
                 self.claim_for(id, loose, live.level, residency);
             }
@@ -199,6 +214,12 @@ impl WorldState {
         if self.guests.failed.contains(&id) {
             return self.stop_awaiting(host, id);
         }
+        if self.reopen_template(id) {
+            return;
+        }
+        if self.awaits_template(loose) || (stale && self.store.alive(id).is_none()) {
+            return self.keep_awaiting(host, id, Wait::Coming);
+        }
         if !self.guests.claims.get(&id).is_some_and(|guest| guest.is_for(loose)) {
             self.claim_for(id, loose.clone(), host, residency);
         }
@@ -207,11 +228,15 @@ impl WorldState {
         residency.set_ranks(claim, self.levels[host].ranks);
         let outcome = match (residency.status(claim), &loose.template) {
             (Status::Pending(_), _) => return self.keep_awaiting(host, id, Wait::Coming),
+            (Status::Short | Status::Failed(_), Some(_)) if loose.expansion.is_some() => {
+                return self.close_template(id, None);
+            }
             (Status::Short, _) => return self.keep_awaiting(host, id, Wait::Short),
             (Status::Failed(error), _) => Err(error),
             (Status::Ready, Some(template)) => {
                 match self.expand_template(id, template, residency) {
                     Ok(()) => return,
+                    Err(_) if loose.expansion.is_some() => return self.close_template(id, None),
                     failed => failed,
                 }
             }
@@ -306,7 +331,6 @@ impl WorldState {
         residency: &Residency,
     ) -> Result<(), Error> {
         let data: Arc<LevelData> = residency.level_data(&template_package(template))?;
-        let mut record = Record::clone(self.play.get(root).expect("it is being synced"));
         let mut parts = Vec::new();
         for mut def in copy_actors(&data, |id| id.in_spawn(root)) {
             def.parent = def.parent.or(Some(root));
@@ -314,13 +338,7 @@ impl WorldState {
             let id = def.id;
             parts.push((id, Loose::copy(def).map_err(|error| Error::new(ErrorKind::Load, error))?));
         }
-        for (id, loose) in parts {
-            self.set_record(id, Some(Record::spawned(&record.place, loose)));
-        }
-        if let Some(loose) = &mut record.loose {
-            loose.template = None;
-        }
-        self.set_record(root, Some(record));
+        self.put_parts(root, parts);
         Ok(())
     }
 }

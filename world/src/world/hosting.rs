@@ -79,7 +79,10 @@ impl WorldState {
             return;
         }
         let position = record.transform.unwrap_or_else(|| loose.record().transform()).translation();
+        // A recook may have dropped it from the map.
         let current = self.level_at(&record.place);
+        let current =
+            current.filter(|&level| self.is_of_map(level) || self.added.get(level).is_some());
         let near = |level| {
             self.streamer
                 .bounds(level)
@@ -115,7 +118,10 @@ impl WorldState {
         if Some(host) != current {
             let place = self.place_of(host).expect("the streamer named it");
             self.rehome(id, &place);
-            self.follow_record(id, false);
+            // One that a recook has cut from its parent is about to be replaced.
+            if self.store.alive(id).is_none_or(|slot| self.store[slot].parent.is_none()) {
+                self.follow_record(id, false);
+            }
         }
     }
 
@@ -177,7 +183,9 @@ impl WorldState {
         };
         let parent = loose.parent.map(|parent| self.store.alive(parent));
         let (level, parent) = match (parent, self.levels.shown(&record.place)) {
-            (Some(Some(parent)), _) => (self.store[parent].level, Some(parent)),
+            (Some(Some(parent)), _) if !self.is_stale_below(parent, slot) => {
+                (self.store[parent].level, Some(parent))
+            }
             (None, Some(level)) => (level, None),
             _ => return self.doom(slot),
         };
@@ -188,11 +196,22 @@ impl WorldState {
             self.outbox.extend(self.batch(vec![self.view(slot)]).map(Change::Reparent));
         }
         if left != level {
-            let moved: Vec<_> = self.store.subtree(slot).collect();
-            moved.iter().for_each(|&slot| self.bodies.unsettle(slot));
-            let actors = moved.into_iter().map(|slot| self.view(slot)).collect();
-            self.outbox.extend(self.batch(actors).map(Change::Transfer));
-            self.levels.touch(left);
+            self.tell_transfer(slot, left);
         }
+    }
+
+    /// Stale actors hang as the old edition had them, which their records no longer tell.
+    fn is_stale_below(&self, slot: ActorSlot, top: ActorSlot) -> bool {
+        let mut above = std::iter::successors(Some(slot), |&slot| self.store[slot].parent);
+        self.is_renewing() && above.any(|slot| slot == top)
+    }
+
+    /// Tells the engine that an actor, with all below it, has left a level for the one it is in.
+    pub(super) fn tell_transfer(&mut self, slot: ActorSlot, left: LevelId) {
+        let moved: Vec<_> = self.store.subtree(slot).collect();
+        moved.iter().for_each(|&slot| self.bodies.unsettle(slot));
+        let actors = moved.into_iter().map(|slot| self.view(slot)).collect();
+        self.outbox.extend(self.batch(actors).map(Change::Transfer));
+        self.levels.touch(left);
     }
 }

@@ -244,14 +244,12 @@ impl WorldState {
     /// The level that goes by a name now.
     pub(super) fn level_at(&self, place: &Place) -> Option<LevelId> {
         self.levels.holder(place).or_else(|| match place {
-            Place::Map(name) => {
-                self.map().find_level(name).ok().filter(|&id| self.map().level_name(id) == &**name)
-            }
+            Place::Map(name) => self.map().level_named(name),
             Place::Added(name) => self.added.named(name),
         })
     }
 
     pub(super) fn is_of_map(&self, id: LevelId) -> bool {
-        id.index() < self.map().level_count()
+        self.map().has_level(id)
     }
 }

@@ -11,29 +11,32 @@ use crate::actors::{ACTOR_OVERHEAD_BYTES, Body};
 use crate::change::{Asset, Notice};
 use crate::data::ActorId;
 use crate::error::Error;
-use crate::format::LevelData;
+use crate::format::{LevelData, template_package};
 use crate::io::made;
-use crate::residency::{ClaimKey, Need, Owner, Residency, Status};
+use crate::residency::{ClaimKey, EditionId, Need, Owner, Residency, Status};
 
 /// Assets whose handles are looked up in one step of loading a level of the map.
-const BINDS: u32 = 128;
+pub(super) const BINDS: u32 = 128;
 
 /// The engine's handles for these of a level's assets, as a [`Body`] keeps them.
 pub(super) fn bind(
     data: &LevelData,
     indices: impl Iterator<Item = u32>,
+    edition: EditionId,
     residency: &Residency,
 ) -> Result<Vec<(u32, Asset)>, Error> {
     let mut assets = Vec::with_capacity(indices.size_hint().0);
     for index in indices {
-        assets.extend(residency.actors_asset(data.asset_name(index))?.map(|asset| (index, asset)));
+        assets.extend(
+            residency.actors_asset(edition, data.asset_name(index))?.map(|asset| (index, asset)),
+        );
     }
     assets.sort_unstable_by_key(|(index, _)| *index);
     Ok(assets)
 }
 
 /// What a level made at run time costs beside its assets.
-fn made_bytes(data: &LevelData) -> u64 {
+pub(super) fn made_bytes(data: &LevelData) -> u64 {
     data.bytes().len() as u64 + u64::from(data.len()) * ACTOR_OVERHEAD_BYTES
 }
 
@@ -42,7 +45,10 @@ impl WorldState {
     pub(super) fn package_of(&self, id: LevelId) -> Option<String> {
         match self.added.get(id).map(|added| &added.content) {
             None => Some(self.map().level_package(id)),
-            Some(AddedContent::Instance { source, .. }) => Some(self.source_package(source)),
+            Some(AddedContent::Instance { source, .. }) => {
+                // If a recook has dropped it, the load fails and says so.
+                Some(self.cooked.source_package(source).unwrap_or_else(|| template_package(source)))
+            }
             Some(AddedContent::Generated { .. }) => None,
         }
     }
@@ -51,7 +57,7 @@ impl WorldState {
         self.cooked.blank.as_ref().filter(|_| id == Self::PERSISTENT)
     }
 
-    fn need(&self, id: LevelId, extra_bytes: u64) -> Need {
+    pub(super) fn need(&self, id: LevelId, extra_bytes: u64) -> Need {
         Need { owner: Owner::Level(self.id, id), ranks: self.levels[id].ranks, extra_bytes }
     }
 
@@ -108,6 +114,8 @@ impl WorldState {
 
     /// Moves the level's loading on, and says how it stands.
     pub(super) fn poll_content(&mut self, id: LevelId, residency: &mut Residency) -> Content {
+        let (outdated, gated) = (self.reload.renewal.is_outdated(id), self.is_loading_gated());
+        let dropped = !self.is_of_map(id) && self.added.get(id).is_none();
         let level = &mut self.levels[id];
         let Some(claim) = level.claim.filter(|_| level.error.is_none()) else {
             return if level.error.is_some() { Content::Failed } else { Content::Absent };
@@ -116,7 +124,11 @@ impl WorldState {
         let was_short = std::mem::replace(&mut level.short, status == Status::Short);
         let result = match status {
             Status::Evicted => return Content::Evicted,
+            // A reload found no room for it twice, so it goes and comes again.
+            _ if outdated && !dropped => return Content::Evicted,
             Status::Ready if level.state != LevelState::Loading => return Content::Ready,
+            _ if !residency.is_current(claim) => return Content::Evicted,
+            Status::Ready if gated => Ok(Content::Absent),
             Status::Ready => self.finish_loading(id, claim, residency),
             Status::Failed(error) => Err(error),
             Status::Pending(fraction) => {
@@ -165,7 +177,12 @@ impl WorldState {
             (None, Some(cooked)) if self.is_of_map(id) => {
                 let (done, assets) = &mut self.levels[id].bound;
                 if cooked.asset_count() - *done > BINDS {
-                    assets.extend(bind(&cooked, *done..*done + BINDS, residency)?);
+                    assets.extend(bind(
+                        &cooked,
+                        *done..*done + BINDS,
+                        residency.edition(),
+                        residency,
+                    )?);
                     *done += BINDS;
                     self.levels.incoming.push(id);
                     return Ok(Content::Absent);
@@ -191,9 +208,11 @@ impl WorldState {
         };
         let level = &mut self.levels[id];
         let (done, mut assets) = std::mem::take(&mut level.bound);
-        assets.extend(bind(&data, done..data.asset_count(), residency)?);
-        level.body =
-            Some(Arc::new(Body { data, assets, place: level.place.clone(), is_loose: false }));
+        assets.extend(bind(&data, done..data.asset_count(), residency.edition(), residency)?);
+        let body =
+            Arc::new(Body::new(data, assets, level.place.clone(), false, residency.edition()));
+        level.body = Some(body.clone());
+        self.follow_source(id, &body);
         Ok(Content::Ready)
     }
 
@@ -216,7 +235,9 @@ impl WorldState {
             .added
             .get(id)
             .is_some_and(|added| matches!(added.content, AddedContent::Generated { .. }));
+        self.unstage(id, residency);
         let level = &mut self.levels[id];
+        let outdated = level.body.clone().filter(|_| self.reload.renewal.is_outdated(id));
         // A generated level that the cap has taken claims again at once, while the sizes that the
         // engine gave its assets are still known. Generating it first would forget them.
         let made = level.body.take().map(|body| body.data.clone()).or(level.made.take());
@@ -228,8 +249,13 @@ impl WorldState {
         if let Some(job) = level.job.take() {
             residency.io.cancel(job);
         }
-        if let Some(claim) = level.claim.take() {
-            self.end_claim(id, claim, residency);
+        match (level.claim.take(), outdated) {
+            (Some(claim), Some(body)) => {
+                residency.set_leaving(claim, true);
+                self.reload.renewal.inherit(id, body, claim);
+            }
+            (Some(claim), None) => self.end_claim(id, claim, residency),
+            (None, _) => {}
         }
     }
 

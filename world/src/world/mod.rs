@@ -19,6 +19,7 @@ mod persistence;
 mod physics;
 mod queries;
 mod readiness;
+mod reload;
 mod replication;
 mod report;
 mod requests;
@@ -39,6 +40,7 @@ pub use self::carrying::ActorTree;
 pub use self::downloads::Region;
 pub(crate) use self::readiness::Outcome;
 pub use self::readiness::{Area, Readiness, WhenBehind};
+pub(crate) use self::reload::Progress;
 pub use self::report::Report;
 pub use self::requests::LevelRequest;
 pub use self::states::LevelState;
@@ -102,6 +104,7 @@ pub struct WorldState {
     restore: Option<persistence::Restore>,
     /// The save that a restore has yet to put in place, even if closing has cancelled that.
     incoming_save: Option<Save>,
+    reload: reload::Reload,
     /// The roots of subtrees to despawn while their levels stay.
     doomed: VecDeque<ActorSlot>,
     /// Actors that game code has changed, and the engine has not heard.
@@ -141,6 +144,7 @@ impl WorldState {
             bodies: physics::Bodies::default(),
             restore: None,
             incoming_save: None,
+            reload: reload::Reload::default(),
             doomed: VecDeque::new(),
             updated: WorkList::default(),
             touch_up_turn: 0,

@@ -46,9 +46,10 @@ impl WorldState {
     /// [store](Self::set_state) their state, first. Until a restore has replaced the world's
     /// state, it is the save being restored.
     pub fn save(&self) -> Save {
-        if let Some(save) = &self.incoming_save {
-            return save.clone();
-        }
+        self.incoming_save.clone().unwrap_or_else(|| self.snapshot())
+    }
+
+    pub(super) fn snapshot(&self) -> Save {
         Save::new(Snapshot {
             map: self.map_name().into(),
             map_hash: self.cooked.hash,
@@ -98,21 +99,11 @@ impl WorldState {
     /// A saved level with the ids that its data layers have now. A layer that has gone is dropped.
     fn with_layers_of(&self, snapshot: &Snapshot, level: &AddedLevel) -> AddedLevel {
         let old = &level.rule;
-        let mut rule = match old.range() {
-            Some(range) => Rule::within(range),
-            None if old.is_always() => Rule::always(),
-            None if old.is_manual() => Rule::manual(),
-            None => Rule::distance(),
-        };
-        rule = rule
-            .ignoring_height(old.ignores_height())
-            .blocking(old.blocks())
-            .with_priority(old.priority());
         let layers = old
             .layers()
             .iter()
             .filter_map(|layer| self.layer(&snapshot.layers[usize::from(layer.index())].0).ok());
-        level.clone().rule(layers.fold(rule, Rule::in_layer))
+        level.clone().rule(layers.fold(old.without_layers(), Rule::in_layer))
     }
 
     /// Whether a restore keeps every level hidden.

@@ -16,8 +16,8 @@ const MOST_CHECKED: usize = 512;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Area {
-    /// Every level that is wanted, with no actor left to despawn. A viewer's move of under 10 m
-    /// counts from the next frame on.
+    /// Every level that is wanted, with no actor left to despawn and no reload under way. A viewer's
+    /// move of under 10 m counts from the next frame on.
     All,
     /// What one viewer needs where it stands, with the always-loaded and requested levels. For a
     /// [preload](WorldState::preload), loaded is enough.
@@ -124,7 +124,7 @@ impl WorldState {
             || (matches!(area, Area::All | Area::Blocking) && self.is_stirring())
             || (area == Area::All
                 && to_the_last_actor
-                && (self.has_despawns() || !self.hosting.moved.is_empty()));
+                && (self.has_despawns() || !self.hosting.moved.is_empty() || self.reload.due));
         for &(id, need) in &needs {
             let mut fraction = 1.0;
             let visible =

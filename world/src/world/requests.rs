@@ -58,6 +58,15 @@ impl Requests {
             .map(|(&id, _)| id)
     }
 
+    /// Ends the request for a level that is no more.
+    pub(super) fn forget(&mut self, id: LevelId) {
+        let gone =
+            || Error::new(ErrorKind::NotFound, "a reload has taken the level out of the map");
+        if let Some(Waiter { target, keeper, .. }) = self.waiters.remove(&id) {
+            keeper.keep((target == Target::Unloaded).then_some(()).ok_or_else(gone));
+        }
+    }
+
     pub(super) fn is_unloading(&self, id: LevelId) -> bool {
         self.waiters.get(&id).is_some_and(|waiter| waiter.target == Target::Unloaded)
     }
@@ -96,10 +105,11 @@ impl WorldState {
 
     /// A level's full name, unless there is no such level.
     pub fn level_name(&self, id: LevelId) -> Option<&str> {
-        if self.is_of_map(id) {
-            Some(self.map().level_name(id))
-        } else {
-            Some(&self.added.get(id)?.name)
+        match self.added.get(id) {
+            Some(added) => Some(&added.name),
+            None if self.is_of_map(id) => Some(self.map().level_name(id)),
+            // A reload has dropped it, and it is still leaving.
+            None => Some(self.levels.get(id)?.place.name()),
         }
     }
 

@@ -109,6 +109,7 @@ impl WorldState {
     /// Switches a volume on or off.
     pub fn set_volume_enabled(&mut self, id: VolumeId, enabled: bool) -> Result<(), Error> {
         self.rules_mut().set_volume_enabled(id, enabled)?;
+        self.reload.set_volumes.insert(id);
         self.bodies.on_ground_changed(None);
         Ok(())
     }
@@ -116,6 +117,7 @@ impl WorldState {
     /// Removes a volume.
     pub fn remove_volume(&mut self, id: VolumeId) -> Result<(), Error> {
         self.rules_mut().remove_volume(id)?;
+        self.reload.set_volumes.remove(&id);
         self.bodies.on_ground_changed(None);
         Ok(())
     }
@@ -141,6 +143,7 @@ impl WorldState {
     /// Switches a data layer. Its levels are never more than its state allows, whoever asks.
     pub fn set_layer(&mut self, name: &str, state: LayerState) -> Result<(), Error> {
         let layer = self.layer(name)?;
+        self.reload.set_layers.insert(layer);
         if self.streamer.layer(layer) != state {
             self.rules_mut().set_layer(layer, state);
             self.wake_detail();

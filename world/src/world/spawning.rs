@@ -63,11 +63,29 @@ impl WorldState {
     /// Spawns up to `most` actors of the most urgent level.
     pub(crate) fn spawn_batch(&mut self, most: usize, residency: &Residency) -> Option<Change> {
         let (_, id) = self.levels.next_to_spawn()?;
+        let change = match self.has_heir_next(id) {
+            true => self.replace_batch(id, most, residency),
+            false => self.fresh_batch(id, most, residency),
+        };
+        if !self.levels[id].has_spawning_left() {
+            self.levels.queue_spawning(id);
+            self.levels.touch(id);
+        }
+        change
+    }
+
+    fn fresh_batch(&mut self, id: LevelId, most: usize, residency: &Residency) -> Option<Change> {
         let body = self.levels[id].body.clone().expect("a level that is shown is loaded");
         let mut actors = Vec::with_capacity(most.min(body.data.len() as usize));
         let (mut cursor, mut skipped, mut lineage) =
             (self.levels[id].cursor, 0, Lineage::default());
         while actors.len() < most && skipped < MOST_SKIPPED {
+            if self.is_renewing() {
+                self.levels[id].cursor = cursor;
+                if self.has_heir_next(id) {
+                    break;
+                }
+            }
             let slot = if cursor < body.data.len() {
                 self.spawn_native(id, &body, &mut cursor)
             } else if let Some(guest) = self.levels[id].arrivals.pop_front() {
@@ -81,16 +99,12 @@ impl WorldState {
             }
         }
         self.levels[id].cursor = cursor;
-        if !self.levels[id].has_spawning_left() {
-            self.levels.queue_spawning(id);
-            self.levels.touch(id);
-        }
         self.batch(actors).map(Change::Spawn)
     }
 
     /// Spawns the level's own actor at `cursor` if it should be, and moves the cursor on. Going
     /// over a level again is harmless, which is how it makes up for actors that it lost.
-    fn spawn_native(
+    pub(super) fn spawn_native(
         &mut self,
         level: LevelId,
         body: &Arc<Body>,
@@ -99,6 +113,7 @@ impl WorldState {
         let (index, actor) = (*cursor, body.data.actor(*cursor));
         *cursor = actor.subtree_end();
         match self.play.get(actor.id()) {
+            _ if self.is_body_stale(body) => return None,
             Some(record) if record.home.is_none() => return self.refuse_twin(actor.id(), "play"),
             Some(record) if record.destroyed || record.loose.is_some() => return None,
             _ => {}
@@ -109,7 +124,9 @@ impl WorldState {
         }
         if let Some(slot) = self.store.spawned(actor.id()) {
             let live = &self.store[slot];
-            if live.fate == Fate::Alive && live.level == level {
+            if self.is_actor_stale(slot) {
+                return None;
+            } else if live.fate == Fate::Alive && live.level == level {
                 *cursor = index + 1;
             } else if live.fate == Fate::Alive {
                 return self
@@ -117,11 +134,10 @@ impl WorldState {
             }
             return None;
         }
-        let parent = match actor.parent() {
-            Some(parent) => Some(self.store.alive(body.data.actor(parent).id())?),
-            None => None,
-        };
+        let parent = actor.parent().map(|parent| body.data.actor(parent).id());
+        let parent = self.parent_in(level, parent)?;
         *cursor = index + 1;
+        self.refit_native(body, index);
         let slot = self.insert(body.clone(), index, level, parent);
         // Its guests' turn has passed if it is being spawned again.
         if self.levels[level].state == LevelState::LoadedVisible {
@@ -139,30 +155,56 @@ impl WorldState {
         None
     }
 
-    fn spawn_guest(
+    /// The slot to hang a level's actor from, unless its parent has yet to have its turn.
+    pub(super) fn parent_in(
+        &self,
+        level: LevelId,
+        id: Option<ActorId>,
+    ) -> Option<Option<ActorSlot>> {
+        let Some(id) = id else { return Some(None) };
+        let slot = self.store.alive(id)?;
+        (self.store[slot].level == level && !self.is_actor_stale(slot)).then_some(Some(slot))
+    }
+
+    pub(super) fn spawn_guest(
         &mut self,
         level: LevelId,
         id: ActorId,
         residency: &Residency,
     ) -> Option<ActorSlot> {
-        let (record, loose) = self.play.loose(id)?;
-        let here = record.place == self.levels[level].place && self.store.spawned(id).is_none();
-        if !here || !self.guests.is_ready(id, loose, residency) {
-            return None;
-        }
-        let parent = match loose.parent {
-            Some(parent) => {
-                Some(self.store.alive(parent).filter(|&slot| self.store[slot].level == level)?)
-            }
-            None => None,
-        };
-        let assets = bind(&loose.data, loose.record().assets(), residency)
-            .expect("its claim is on these very assets");
-        let body =
-            Body { data: loose.data.clone(), assets, place: record.place.clone(), is_loose: true };
-        let slot = self.insert(Arc::new(body), loose.index, level, parent);
+        let parent = self.play.loose(id).filter(|_| self.store.spawned(id).is_none())?.1.parent;
+        let parent = self.parent_in(level, parent)?;
+        let (body, index, _) = self.guest_body(level, id, residency)?;
+        let slot = self.insert(body, index, level, parent);
         self.levels[level].arrivals.extend(self.play.children(id));
         Some(slot)
+    }
+
+    pub(super) fn is_guest_ready(
+        &self,
+        level: LevelId,
+        id: ActorId,
+        residency: &Residency,
+    ) -> bool {
+        self.play.loose(id).is_some_and(|(record, loose)| {
+            record.place == self.levels[level].place && self.guests.is_ready(id, loose, residency)
+        })
+    }
+
+    /// What a level's guest is made from, and its parent, once it is ready.
+    pub(super) fn guest_body(
+        &self,
+        level: LevelId,
+        id: ActorId,
+        residency: &Residency,
+    ) -> Option<(Arc<Body>, u32, Option<ActorId>)> {
+        let (record, loose) =
+            self.play.loose(id).filter(|_| self.is_guest_ready(level, id, residency))?;
+        let edition = residency.edition();
+        let assets = bind(&loose.data, loose.record().assets(), edition, residency)
+            .expect("its claim is on these very assets");
+        let body = Body::new(loose.data.clone(), assets, record.place.clone(), true, edition);
+        Some((Arc::new(body), loose.index, loose.parent))
     }
 
     fn insert(
@@ -221,7 +263,12 @@ impl WorldState {
     }
 
     /// Despawns from the leaves up until `actors` has `most`. Returns whether the root has gone.
-    fn despawn_tree(&mut self, root: ActorSlot, most: usize, actors: &mut Vec<Actor>) -> bool {
+    pub(super) fn despawn_tree(
+        &mut self,
+        root: ActorSlot,
+        most: usize,
+        actors: &mut Vec<Actor>,
+    ) -> bool {
         let (mut from, mut lineage) = (root, Lineage::default());
         while actors.len() < most {
             let slot = self.store.last_leaf(from);

@@ -103,7 +103,8 @@ impl WorldState {
         }
         // A level must not give up its assets before the actors that left it have claimed theirs.
         worked |= self.sync_guests(ACTORS, residency);
-        for _ in 0..DRIVES {
+        let drives = if self.reload.behind && self.is_open() { 0 } else { DRIVES };
+        for _ in 0..drives {
             let Some(id) = self.guests.is_synced().then(|| self.levels.pop_dirty()).flatten()
             else {
                 break;
@@ -114,6 +115,7 @@ impl WorldState {
         worked |= self.place_moved(ACTORS);
         worked |= self.rerank(residency, unhurried);
         worked |= self.advance_restore(residency);
+        worked |= self.advance_renewal(residency);
         worked |= self.finish_closing();
         worked
     }
@@ -188,6 +190,7 @@ impl WorldState {
             residency.io.set_priority(job, ranks.work.priority());
         }
         self.guests.rerank(id, ranks, residency);
+        self.rerank_staged(id, ranks, residency);
         self.levels.queue_spawning(id);
     }
 
@@ -198,7 +201,10 @@ impl WorldState {
 
     pub(crate) fn on_claim_changed(&mut self, owner: Owner) {
         match owner {
-            Owner::Level(_, id) => self.levels.touch(id),
+            Owner::Level(_, id) => {
+                self.levels.touch(id);
+                self.stir_reload(id);
+            }
             Owner::Guest(_, actor) => self.guests.wake(actor),
             Owner::Hold(_) | Owner::Restore => {}
         }
@@ -254,6 +260,7 @@ impl WorldState {
             self.phase = Phase::Closing;
             self.requests = Default::default();
             self.cancel_restore(residency);
+            self.abandon_staging(residency);
             self.levels.touch_all();
         }
     }
@@ -262,6 +269,7 @@ impl WorldState {
         let drained = self.phase == Phase::Closing
             && !self.levels.is_stirring()
             && self.guests.is_synced()
+            && !self.is_renewing()
             && self.levels.iter().all(|(_, level)| level.state == LevelState::Removed);
         if drained {
             self.phase = Phase::Closed;

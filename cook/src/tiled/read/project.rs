@@ -8,6 +8,8 @@ use super::element::{Element, MAX_DEPTH};
 use crate::error::{CookError, CookErrorKind, Result};
 use crate::files::{self, extension_of, folder_of};
 
+const EXTENSION: &str = "tiled-project";
+
 /// How many folders above a map its project may be.
 const REACH: usize = 3;
 
@@ -31,9 +33,10 @@ impl Reader<'_, '_> {
     fn find_project(&mut self, input: &Path) -> Result<Option<PathBuf>> {
         let mut folder = folder_of(input).to_owned();
         for _ in 0..=REACH {
+            self.job.finder.sources.note_search(&folder, EXTENSION);
             let names = files::names_in(&folder).unwrap_or_default();
             let is_project = |name: &&String| {
-                !name.starts_with('.') && extension_of(Path::new(name)) == "tiled-project"
+                !name.starts_with('.') && extension_of(Path::new(name)) == EXTENSION
             };
             let mut projects = names.iter().filter(is_project);
             if let Some(name) = projects.next() {

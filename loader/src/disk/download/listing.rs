@@ -85,7 +85,10 @@ impl Listing<'_> {
             listing.sizes.insert(shelf.cached.header_key, HEADER_BYTES as u64);
         }
         for batch in requests.chunks(BATCH) {
-            listing.queries.extend(batch.iter().cloned().map(Query::describe));
+            listing.queries.extend(batch.iter().cloned().map(|mut request| {
+                request.hooks.iter_mut().for_each(|hooks| hooks.edition = None);
+                Query::describe(request)
+            }));
             while !listing.queries.is_empty() {
                 fetcher.check()?;
                 listing.look_up(fetcher)?;

@@ -2,6 +2,7 @@
 
 mod encode;
 pub(crate) mod names;
+mod numbering;
 pub(crate) mod parts;
 mod stand_ins;
 
@@ -16,6 +17,7 @@ use crate::data::Settings;
 
 const MAGIC: [u8; 4] = *b"FFMP";
 const VERSION: u32 = 1;
+const NOT_OURS: &str = "the level is of the map";
 
 /// What a map says beyond what its [`Streamer`] holds: 12 bytes a level, and its name.
 /// Level 0 is the persistent level.
@@ -29,6 +31,8 @@ pub(crate) struct MapData {
     stand_ins: StandIns,
     volumes: Vec<(String, VolumeId)>,
     mobile_homes: Vec<LevelId>,
+    /// `None` while each level's id is its row.
+    numbering: Option<numbering::Numbering>,
 }
 
 impl MapData {
@@ -66,8 +70,17 @@ impl MapData {
         let mobile_homes = homes.collect::<Result<_, _>>()?;
         let _digest = reader.u64()?;
         reader.finish()?;
-        let map =
-            Self { name, settings, layers, actor_counts, names, stand_ins, volumes, mobile_homes };
+        let map = Self {
+            name,
+            settings,
+            layers,
+            actor_counts,
+            names,
+            stand_ins,
+            volumes,
+            mobile_homes,
+            numbering: None,
+        };
         Ok((map, streamer))
     }
 
@@ -84,7 +97,7 @@ impl MapData {
     }
 
     pub fn level_name(&self, level: LevelId) -> &str {
-        self.names.get(level.index())
+        self.names.get(self.row_of(level).expect(NOT_OURS))
     }
 
     pub fn level_package(&self, level: LevelId) -> String {
@@ -93,16 +106,16 @@ impl MapData {
 
     /// With its settings actor, if it has one.
     pub fn actor_count(&self, level: LevelId) -> u32 {
-        self.actor_counts[level.index() as usize]
+        self.actor_counts[self.row_of(level).expect(NOT_OURS) as usize]
     }
 
     /// Ignores case, and `name` may leave out leading folders; a full name wins. The error lists
     /// the matches in order, and is empty if there is none.
     pub fn find_level(&self, name: &str) -> Result<LevelId, Vec<LevelId>> {
         match self.names.find(name) {
-            &[level] => Ok(LevelId::from_index(level)),
+            &[row] => Ok(self.id_of(row)),
             matches => {
-                let mut levels: Vec<_> = matches.iter().copied().map(LevelId::from_index).collect();
+                let mut levels: Vec<_> = matches.iter().map(|&row| self.id_of(row)).collect();
                 levels.sort_unstable();
                 Err(levels)
             }
