@@ -9,9 +9,7 @@ use bevy_time::{Real, Time};
 use farfield::game::{Context, ContextId, Event as Happening, Output, Phase};
 use farfield::{Change, Notice};
 
-use crate::messages::{
-    self, GameEvent, LevelChanged, StreamingChange, StreamingError, StreamingNotice,
-};
+use crate::messages::{self, GameEvent, LevelChanged, StreamingChange, StreamingError};
 use crate::status::Status;
 use crate::streaming::Streaming;
 use crate::{actors, content, moves, origin, reload, requests, saves, viewers};
@@ -93,9 +91,16 @@ fn step(world: &mut World, patience: Duration, open_frame: impl FnOnce(&mut Stre
         actors::report_edits(world);
     }
     reload::despawn_unclaimed(world);
-    let mut streaming = world.resource_mut::<Streaming>();
+    let streaming = world.resource_mut::<Streaming>().into_inner();
     streaming.update_status();
     streaming.in_frame = false;
+    // A game may add its viewers only once it has arrived.
+    if streaming.status.is_ready()
+        && std::mem::take(&mut streaming.viewers.are_missed)
+        && !streaming.had_viewers
+    {
+        messages::notify(world, Notice::NoViewers);
+    }
 }
 
 /// Tells the current world of the viewers and requests, and a new one of the origin too.
@@ -145,13 +150,10 @@ fn apply(world: &mut World, mut change: Change) {
             _,
             Notice::ActorFailed { error, .. } | Notice::ReloadFailed { error, .. },
         ) => messages::report(world, error),
-        Change::Notice(_, notice) => {
-            match notice {
-                Notice::Reloaded { .. } | Notice::NoViewers => tracing::info!("{notice}"),
-                _ => tracing::warn!("{notice}"),
-            }
-            world.write_message(StreamingNotice(notice));
+        Change::Notice(_, Notice::NoViewers) => {
+            world.resource_mut::<Streaming>().viewers.are_missed = true
         }
+        Change::Notice(_, notice) => messages::notify(world, notice),
         other => _ = world.write_message(StreamingChange(other)),
     }
 }

@@ -120,6 +120,14 @@ pub(crate) fn report_all<E: Into<StreamingError>>(
     errors.into_iter().for_each(|error| report(world, error));
 }
 
+pub(crate) fn notify(world: &mut World, notice: Notice) {
+    match notice {
+        Notice::Reloaded { .. } => tracing::info!("{notice}"),
+        _ => tracing::warn!("{notice}"),
+    }
+    world.write_message(StreamingNotice(notice));
+}
+
 /// Tells both readers and observers.
 pub(crate) fn announce<'a, E: Message + Event<Trigger<'a>: Default> + Clone>(
     world: &mut World,

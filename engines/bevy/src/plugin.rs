@@ -108,6 +108,13 @@ impl FarfieldPlugin {
         self
     }
 
+    /// Reloads the archive and its patches when they change on disk. What has changed is replaced
+    /// within the budget, and keeps its entity.
+    #[cfg(feature = "watch")]
+    pub fn watch(self, watch: bool) -> Self {
+        self.configure(move |builder| builder.watch(watch))
+    }
+
     /// Has maps run their game modes and level scripts, which you register here. Without it none
     /// runs, whatever a map names. The builder's runtime is [`configure`](Self::configure)'s to set.
     pub fn game(

@@ -36,6 +36,8 @@ pub(crate) struct Viewers {
     tracked: EntityHashMap<Tracked>,
     /// The viewer that the origin follows, and the bits of how far it may stray.
     anchor: Option<(ViewerId, u64)>,
+    /// The world has said that it has none, and the game has yet to hear.
+    pub(crate) are_missed: bool,
 }
 
 impl Viewers {

@@ -10,7 +10,7 @@ use bevy_time::{Time, Virtual};
 use farfield::build::MapDef;
 use farfield::game::Event as Happening;
 use farfield::loader::ArchiveWriter;
-use farfield::{Area, Settings};
+use farfield::{Area, Notice, Settings};
 
 use crate::rig::{PATIENCE, Rig, minimal_app};
 use crate::worlds::*;
@@ -233,4 +233,25 @@ fn an_observer_cannot_open_a_frame_within_a_frame() {
     });
     rig.enter(VILLAGE);
     assert_eq!(rig.actors(), VILLAGERS);
+}
+
+#[test]
+fn a_lack_of_viewers_is_noticed_only_once_the_game_could_have_added_one() {
+    let pack = Pack::of([land()]);
+    for adds_one in [false, true] {
+        let mut rig = Rig::new(&pack);
+        rig.watch(|notice: &StreamingNotice| Some(notice.0.clone()));
+        rig.app.add_systems(
+            Update,
+            move |mut events: MessageReader<GameEvent>, mut commands: Commands| {
+                if adds_one && events.read().any(|it| matches!(it.event, Happening::Arrived { .. }))
+                {
+                    commands.spawn(StreamingViewer::default());
+                }
+            },
+        );
+        rig.settle();
+        let expected = if adds_one { vec![] } else { vec![Notice::NoViewers] };
+        assert_eq!(rig.seen::<Notice>(), expected);
+    }
 }
