@@ -2,6 +2,7 @@
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <malloc.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -43,6 +44,10 @@ template <class Body> int signal_that_ends(Body body) {
     if (child == 0) {
         // No core dump; and no search for leaks at the exit, which would start a thread.
         CHECK(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) == 0);
+#ifdef M_ARENA_MAX
+        // When a thread's own arena shrinks, glibc's `free` opens a file in /proc.
+        mallopt(M_ARENA_MAX, 1);
+#endif
         body();
         _exit(0);
     }
