@@ -81,7 +81,9 @@ impl<'a> Flight<'a> {
                         show(if matches!(leg, Leg::Jump(_)) { part.into() } else { 1.0 });
                         false
                     }
-                    _ => true,
+                    // Stand-ins may still be changing places, and what is there when the wait ends
+                    // must not depend on the order in which reads came.
+                    _ => !flight.world.readiness(Area::All).is_pending(),
                 })?;
             if !ended {
                 return Err(stalled(pack, &format!("at {}", place(leg.end()))));

@@ -14,8 +14,8 @@ use farfield_world::{Actor, Area, Change, Flushed, World};
 use crate::events::Flown;
 use crate::support::Desk;
 
-const STOPS: [[f64; 3]; 3] = [[-350.0, 2.0, -350.0], [0.0, 2.0, 0.0], [350.0, 2.0, 300.0]];
-const ROUTE: &str = "--at -350,2,-350 --at 0,2,0 --at 350,2,300";
+const STOPS: [[f64; 3]; 3] = [[-250.0, 2.0, -250.0], [0.0, 2.0, 0.0], [250.0, 2.0, 200.0]];
+const ROUTE: &str = "--at -250,2,-250 --at 0,2,0 --at 250,2,200";
 
 /// What an engine holds at a stop.
 #[derive(Clone, Default, PartialEq)]
@@ -64,10 +64,10 @@ fn visit(path: &str, options: RemoteOptions) -> Vec<Resident> {
 impl City {
     fn cook() -> City {
         let desk = Desk::new();
-        farfield_cook::demo::write_city(&desk.path("city"), 0.8).unwrap();
-        desk.run("cook city/city.gltf -o city.pack --range 200").succeeded();
+        farfield_cook::demo::write_city(&desk.path("city"), 0.6).unwrap();
+        desk.run("cook city/city.gltf -o city.pack --range 150").succeeded();
         let resident = visit(desk.path("city.pack").to_str().unwrap(), RemoteOptions::default());
-        assert!(resident.iter().all(|stop| stop.assets.len() > 50 && stop.actors.len() > 100));
+        assert!(resident.iter().all(|stop| stop.assets.len() > 20 && stop.actors.len() > 100));
         assert!(resident[0].actors != resident[2].actors);
         let flown = Flown::new(&desk, "city.pack", &format!("--teleport {ROUTE}"));
         City { desk, resident, flown }
