@@ -76,6 +76,8 @@ pub(crate) struct Spawned {
     pub(crate) reparented: Vec<Entity>,
     /// Those below an entity of the game's own, which move with no change to their `Transform`.
     pub(crate) carried: EntityHashSet,
+    /// A hash of the state that each was last given or stored as, for those that have any.
+    pub(crate) states: HashMap<Key, u64>,
 }
 
 impl Spawned {
@@ -90,6 +92,7 @@ impl Spawned {
     fn forget(&mut self, key: Key, entity: Entity) {
         self.entities.remove(&key);
         self.carried.remove(&entity);
+        self.states.remove(&key);
     }
 }
 
@@ -195,6 +198,7 @@ pub(crate) fn despawn(world: &mut World, actors: &Actors) {
         let streaming = world.resource_mut::<Streaming>().into_inner();
         if actor.is_replaced() {
             streaming.spawned.entities.remove(&key);
+            streaming.spawned.states.remove(&key);
             streaming.waiting.insert(actors.world(), entity, actor);
         } else {
             streaming.spawned.forget(key, entity);
@@ -208,6 +212,7 @@ pub(crate) fn update(world: &mut World, actors: &Actors) {
     for actor in actors {
         let Some(entity) = entity_of(world, actors, actor.handle()) else { continue };
         tables.follow_properties(world, entity, actor);
+        persist::follow_state(world, &tables, entity, actor);
         content::redress(world, entity, actor);
         if actor.was_moved() {
             place(world, actors, actor);

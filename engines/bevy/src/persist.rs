@@ -5,10 +5,12 @@
 
 use std::any::TypeId;
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 
 use bevy_ecs::change_detection::{MAX_CHANGE_AGE, Tick};
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
+use bevy_platform::hash::FixedHasher;
 use farfield::{Actor, Value, ValueRef};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -84,11 +86,32 @@ pub(crate) fn mark_stored(world: &mut World, entity: Entity) {
     world.increment_change_tick();
 }
 
+fn hash(state: &[u8]) -> u64 {
+    FixedHasher.hash_one(state)
+}
+
+/// Remembers the state that an entity has been given. Returns whether it is news.
+pub(crate) fn note_state(world: &mut World, entity: Entity, actor: &Actor) -> bool {
+    let Some(state) = actor.state().map(hash) else { return false };
+    let Some(key) = world.get::<StreamedActor>(entity).map(StreamedActor::key) else {
+        return false;
+    };
+    world.resource_mut::<Streaming>().spawned.states.insert(key, state) != Some(state)
+}
+
+/// Gives an entity a state that has come from elsewhere, as from a server.
+pub(crate) fn follow_state(world: &mut World, tables: &Tables, entity: Entity, actor: &Actor) {
+    if note_state(world, entity, actor) {
+        bring_back(world, tables, entity, actor);
+    }
+}
+
 /// Gives a new entity what was stored for its actor.
 pub(crate) fn bring_back(world: &mut World, tables: &Tables, entity: Entity, actor: &Actor) {
     if tables.persisted.is_empty() {
         return;
     }
+    note_state(world, entity, actor);
     if let Some(Ok(ValueRef::Map(state))) = actor.state().map(ValueRef::from_bytes) {
         for persisted in &tables.persisted {
             let Some(value) = state.get(&persisted.key) else { continue };
@@ -148,7 +171,10 @@ fn write<'a>(
         }
     }
     match Value::Map(state).to_bytes() {
-        Ok(bytes) => errors.extend(world.set_state(marker.handle(), &bytes).err().map(Into::into)),
+        Ok(bytes) => {
+            errors.extend(world.set_state(marker.handle(), &bytes).err().map(Into::into));
+            streaming.spawned.states.insert(marker.key(), hash(&bytes));
+        }
         Err(cause) => errors.push(StreamingError::component(&actor, "state", cause)),
     }
     errors

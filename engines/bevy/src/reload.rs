@@ -67,6 +67,8 @@ pub(crate) fn reuse(
     if has_changed {
         tables.dress(world, entity, actor);
         persist::bring_back(world, tables, entity, actor);
+    } else {
+        persist::note_state(world, entity, actor);
     }
     true
 }

@@ -133,3 +133,28 @@ fn values_that_json_cannot_hold_are_kept() {
 fn a_key_is_for_one_component() {
     bevy_app::App::new().persist::<Health>("health").persist::<Locked>("health");
 }
+
+#[test]
+fn a_server_with_minimal_plugins_sends_its_changes_to_a_clients_entities() {
+    let pack = Pack::of([land()]);
+    let mut app = bevy_app::App::new();
+    app.add_plugins((bevy_app::TaskPoolPlugin::default(), bevy_time::TimePlugin));
+    let mut server = with_doors(Rig::within(app, FarfieldPlugin::open(pack.path())));
+    let mut client = with_doors(Rig::new(&pack));
+    server.enter(VILLAGE);
+    client.enter(VILLAGE);
+    server.edit("door").remove::<Locked>().insert(Health(12));
+    server.place("house", [30.0, 0.0, 0.0]);
+    report_changes(server.world());
+    let village = server.streaming().level("village").unwrap();
+    client.streaming().apply_level(&server.streaming().export_level(village).unwrap()).unwrap();
+    client.settle();
+    assert_eq!((client.get("door"), client.get::<Locked>("door")), (Some(Health(12)), None));
+    client.assert_at("door", [31.0, 2.0, 3.0]);
+
+    // An update with the same state leaves alone what has changed since.
+    client.edit("door").insert(Health(11));
+    client.streaming().set_property(id("door"), "colour", "red").unwrap();
+    client.settle();
+    assert_eq!(client.get("door"), Some(Health(11)));
+}
