@@ -53,7 +53,7 @@ fn a_joined_read_fetches_only_its_missing_parts() {
     let loader = host.run_with(Loader::builder().workers(0), folder.path(), ROOMY);
     load(&loader, &["0"]);
     let reads = loader.counters().reads();
-    // A failure in the middle does not fetch again what came before it.
+    // Retries ask for the same part, and not for the whole read.
     host.state().outage = 2;
     load(&loader, &names(1..8));
     assert_eq!(loader.counters().reads(), reads + 1);
