@@ -7,6 +7,7 @@ use bevy_ecs::lifecycle::HookContext;
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::DeferredWorld;
 use bevy_platform::collections::HashMap;
+use bevy_reflect::prelude::*;
 use bevy_transform::components::Transform;
 use farfield::{Actor, ActorHandle, ActorId, ActorKey, Actors, WorldId, WorldState};
 
@@ -58,7 +59,8 @@ impl StreamedActor {
 }
 
 /// On an actor with physics, while the ground around it is there and it may be simulated.
-#[derive(Component, Clone, Copy, Debug, Default)]
+#[derive(Component, Reflect, Clone, Copy, Debug, Default)]
+#[reflect(Component, Clone, Debug, Default)]
 #[component(storage = "SparseSet")]
 pub struct Activated;
 

@@ -80,6 +80,7 @@ fn step(world: &mut World, patience: Duration, open_frame: impl FnOnce(&mut Stre
     let opened = world.resource_mut::<Streaming>().advance_opening(patience);
     messages::report_all(world, opened.err());
     attach(world);
+    request(world);
 
     content::begin_frame(world);
     open_frame(&mut world.resource_mut::<Streaming>());
@@ -103,7 +104,7 @@ fn step(world: &mut World, patience: Duration, open_frame: impl FnOnce(&mut Stre
     }
 }
 
-/// Tells the current world of the viewers and requests, and a new one of the origin too.
+/// Tells the current world of the viewers, and a new one of the origin too.
 fn attach(world: &mut World) {
     let streaming = world.resource_mut::<Streaming>().into_inner();
     let (current, zero) = (streaming.world_id(), streaming.zero);
@@ -114,6 +115,9 @@ fn attach(world: &mut World) {
     }
     let errors = run(world.run_system_cached(viewers::sync));
     messages::report_all(world, errors);
+}
+
+fn request(world: &mut World) {
     let errors = run(world.run_system_cached(requests::sync));
     messages::report_all(world, errors);
 }
@@ -159,6 +163,7 @@ fn apply(world: &mut World, mut change: Change) {
 }
 
 fn hear(world: &mut World, context: ContextId, event: Happening) {
+    let is_new_world = matches!(event, Happening::WorldChanged { .. });
     match &event {
         Happening::WorldChanged { .. } => attach(world),
         Happening::Arrived { .. } => world.resource_mut::<Streaming>().has_just_arrived = true,
@@ -176,4 +181,8 @@ fn hear(world: &mut World, context: ContextId, event: Happening) {
         _ => {}
     }
     messages::announce(world, GameEvent { context, event });
+    // Observers may have added the levels that are asked for.
+    if is_new_world {
+        request(world);
+    }
 }

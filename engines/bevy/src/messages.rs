@@ -57,11 +57,15 @@ pub struct Saved {
 #[derive(Message, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum StreamingError {
+    /// The plugin's settings allow no world, or its threads could not start. Nothing will open.
+    Start(game::Error),
+    /// The plugin was added before Bevy's for meshes, materials or animation, so it loads none.
+    AddedTooEarly,
     /// An archive or a map could not be opened.
     Open(game::Error),
     /// A level, an actor, a viewer, a request or a save failed.
     World(Error),
-    /// A hook or a request of the game layer failed.
+    /// A hook or a request of the game layer failed, or a travel waits for the network.
     Game(game::Error),
     /// A component could not be made from a property, or could not be stored or brought back.
     #[non_exhaustive]
@@ -80,6 +84,15 @@ pub enum StreamingError {
 }
 
 impl StreamingError {
+    /// Whether the cause may go away by itself, as a network fault does.
+    pub fn is_passing(&self) -> bool {
+        match self {
+            Self::Open(error) | Self::Game(error) => error.is_passing(),
+            Self::World(error) => error.is_passing(),
+            _ => false,
+        }
+    }
+
     pub(crate) fn component(actor: &farfield::Actor, key: &str, cause: impl fmt::Display) -> Self {
         let (name, key, cause) = (actor.name().into(), key.into(), cause.to_string());
         Self::Component { actor: actor.id(), name, key, cause }
@@ -89,6 +102,11 @@ impl StreamingError {
 impl fmt::Display for StreamingError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Start(error) => write!(f, "farfield cannot start: {error}"),
+            Self::AddedTooEarly => f.write_str(
+                "meshes, materials or clips are not loaded: add `FarfieldPlugin` after Bevy's own \
+                 plugins and those of your materials",
+            ),
             Self::Open(error) | Self::Game(error) => error.fmt(f),
             Self::World(error) => error.fmt(f),
             Self::Component { actor, name, key, cause } => {

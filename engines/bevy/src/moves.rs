@@ -8,6 +8,7 @@ use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::QueryFilter;
 use bevy_math::{DVec3, Quat};
+use bevy_reflect::prelude::*;
 use bevy_transform::components::Transform;
 use farfield::Actor;
 
@@ -21,7 +22,8 @@ const MOST_ANCESTORS: usize = 10_000;
 
 /// Keeps this actor's moves out of farfield, so that it comes back where it was before: for one
 /// that only bobs or spins.
-#[derive(Component, Clone, Copy, Debug, Default)]
+#[derive(Component, Reflect, Clone, Copy, Debug, Default)]
+#[reflect(Component, Clone, Debug, Default)]
 pub struct UnsavedTransform;
 
 /// Where farfield knows an actor to be.

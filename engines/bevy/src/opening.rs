@@ -100,6 +100,8 @@ pub(crate) struct Opening {
     next: Option<Archive>,
     /// It was asked for before the archive was mounted, and replaces the travel to its map.
     travel: Option<Travel>,
+    /// Why none can ever be opened.
+    refusal: Option<StreamingError>,
 }
 
 impl Opening {
@@ -121,6 +123,10 @@ impl Streaming {
     /// [status](Self::status) says how far that has come, or why it failed.
     pub fn open(&mut self, archive: impl Into<Archive>) {
         self.close();
+        if let Some(error) = &self.opening.refusal {
+            self.status = Status::Failed(error.clone());
+            return;
+        }
         self.opening.next = Some(archive.into());
         self.status = Status::Loading(0.0);
         if matches!(self.opening.stage, Stage::Empty) {
@@ -155,6 +161,11 @@ impl Streaming {
             self.status = Status::Loading(0.0);
         }
         Ok(())
+    }
+
+    pub(crate) fn refuse_archives(&mut self, error: StreamingError) {
+        self.status = Status::Failed(error.clone());
+        self.opening.refusal = Some(error);
     }
 
     /// Moves on as far as it can. `patience` is how long it may wait for an archive to be mounted.

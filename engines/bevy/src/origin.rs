@@ -3,6 +3,7 @@
 use bevy_ecs::entity_disabling::Disabled;
 use bevy_ecs::prelude::*;
 use bevy_math::{DVec3, Vec3};
+use bevy_reflect::prelude::*;
 use bevy_transform::components::Transform;
 
 use crate::actors::StreamedActor;
@@ -14,21 +15,31 @@ use crate::viewers::StreamingViewer;
 
 /// Has the origin jump to this viewer whenever it strays too far, so that transforms near it stay
 /// precise. Give it to one viewer only.
-#[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[derive(Component, Reflect, Clone, Copy, Debug, PartialEq)]
+#[reflect(Component, Clone, Debug, Default, PartialEq)]
 #[require(StreamingViewer)]
+#[non_exhaustive]
 pub struct OriginAnchor {
     /// How far it may stray: 4,096 by default, where an `f32` is good to half a millimetre.
     pub metres: f64,
 }
 
+impl OriginAnchor {
+    /// One that may stray so far.
+    pub fn within(metres: f64) -> Self {
+        Self { metres }
+    }
+}
+
 impl Default for OriginAnchor {
     fn default() -> Self {
-        Self { metres: 4096.0 }
+        Self::within(4096.0)
     }
 }
 
 /// Keeps a root entity's `Transform` as it is when the origin shifts, as for a sky or a HUD.
-#[derive(Component, Clone, Copy, Debug, Default)]
+#[derive(Component, Reflect, Clone, Copy, Debug, Default)]
+#[reflect(Component, Clone, Debug, Default)]
 pub struct Unshifted;
 
 impl Streaming {

@@ -1,7 +1,7 @@
 //! The plugin.
 
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use bevy_app::{App, AppExit, Last, MainScheduleOrder, Plugin, PostUpdate};
@@ -10,7 +10,8 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::ScheduleLabel;
 use bevy_transform::TransformSystems;
 use farfield::RuntimeBuilder;
-use farfield::game::{ContextKind, Engine, EngineBuilder};
+use farfield::game::{self, ContextKind, Engine, EngineBuilder};
+use farfield::loader::Loader;
 
 use crate::content::api::ContentSettings;
 use crate::mapping::Mappings;
@@ -19,7 +20,10 @@ use crate::messages::{
 };
 use crate::opening::Archive;
 use crate::streaming::Streaming;
-use crate::{content, frame, moves};
+use crate::{
+    Activated, OriginAnchor, RequestedLevel, StreamingViewer, UnsavedTransform, Unshifted, content,
+    frame, messages, moves,
+};
 
 /// Where a frame's changes are carried out: in `PostUpdate`, before transforms are propagated, so
 /// that an actor is in its place in the frame that spawns it.
@@ -41,15 +45,13 @@ fn apply<B>(hooks: &Hooks<B>, builder: B) -> B {
     hooks.into_iter().fold(builder, |builder, hook| hook(builder))
 }
 
-/// Streams an archive's map around every [`StreamingViewer`](crate::StreamingViewer), and adds the
+/// Streams an archive's map around every [`StreamingViewer`], and adds the
 /// [`Streaming`] resource. By default nothing is open until [`Streaming::open`].
 ///
 /// Add it after Bevy's own plugins: it loads only the kinds of asset that the app has a use for.
 ///
-/// # Panics
-///
-/// If the settings allow no world at all, as when the default game mode is not registered. An
-/// archive that cannot be opened is a [`StreamingError`].
+/// Settings that allow no world at all, like an archive that cannot be opened, are a
+/// [`StreamingError`], and make the status [`Failed`](crate::Status::Failed).
 #[must_use]
 pub struct FarfieldPlugin {
     archive: Option<Archive>,
@@ -59,6 +61,8 @@ pub struct FarfieldPlugin {
     kind: ContextKind,
     runtime: Hooks<RuntimeBuilder>,
     game: Hooks<EngineBuilder>,
+    /// How many kinds of asset the app had a use for when this was added.
+    kinds_when_added: OnceLock<usize>,
 }
 
 impl Default for FarfieldPlugin {
@@ -71,6 +75,7 @@ impl Default for FarfieldPlugin {
             kind: ContextKind::Preview,
             runtime: Hooks::default(),
             game: Hooks::default(),
+            kinds_when_added: OnceLock::new(),
         }
     }
 }
@@ -125,7 +130,7 @@ impl FarfieldPlugin {
         Self { kind: ContextKind::Game, ..self }
     }
 
-    fn streaming(&self, world: &World) -> Result<Streaming, farfield::game::Error> {
+    fn streaming(&self, world: &World) -> Result<Streaming, game::Error> {
         let runtime = apply(&self.runtime, content::configure(world, RuntimeBuilder::default()));
         let engine = apply(&self.game, Engine::builder().runtime(runtime)).build()?;
         let mut streaming = Streaming::new(engine, self.kind)?;
@@ -138,13 +143,23 @@ impl FarfieldPlugin {
     }
 }
 
+/// Stands in for one that could not start, so that the game's systems still run.
+fn idle_streaming() -> Result<Streaming, game::Error> {
+    let loader = Loader::builder().workers(0).build().map_err(farfield::Error::from)?;
+    let engine = Engine::builder().runtime(RuntimeBuilder::default().loader(loader)).build()?;
+    Ok(Streaming::new(engine, ContextKind::Preview)?)
+}
+
 impl Plugin for FarfieldPlugin {
     fn build(&self, app: &mut App) {
         content::register(app, self.content.clone());
-        match self.streaming(app.world()) {
-            Ok(streaming) => app.insert_resource(streaming).init_resource::<Mappings>(),
-            Err(error) => panic!("farfield cannot start: {error}"),
-        };
+        self.kinds_when_added.get_or_init(|| content::kinds(app.world()).len());
+        app.register_type::<Activated>()
+            .register_type::<OriginAnchor>()
+            .register_type::<RequestedLevel>()
+            .register_type::<StreamingViewer>()
+            .register_type::<UnsavedTransform>()
+            .register_type::<Unshifted>();
         app.add_message::<GameEvent>()
             .add_message::<LevelChanged>()
             .add_message::<OriginShifted>()
@@ -155,11 +170,26 @@ impl Plugin for FarfieldPlugin {
             .add_observer(moves::note_new_parent)
             .add_observer(moves::note_lost_parent);
 
+        let streaming = self.streaming(app.world()).unwrap_or_else(|error| {
+            let error = StreamingError::Start(error);
+            messages::report(app.world_mut(), error.clone());
+            let mut idle = idle_streaming().expect("it has default settings, and starts no thread");
+            idle.refuse_archives(error);
+            idle
+        });
+        app.insert_resource(streaming).init_resource::<Mappings>();
+
         let order = StreamingSystems.before(TransformSystems::Propagate).before(AssetEventSystems);
         app.configure_sets(PostUpdate, order)
             .add_systems(PostUpdate, frame::stream.in_set(StreamingSystems))
             .add_systems(BeforeExit, frame::exit.run_if(on_message::<AppExit>));
         app.world_mut().resource_mut::<MainScheduleOrder>().insert_after(Last, BeforeExit);
+    }
+
+    fn finish(&self, app: &mut App) {
+        if self.kinds_when_added.get() != Some(&content::kinds(app.world()).len()) {
+            messages::report(app.world_mut(), StreamingError::AddedTooEarly);
+        }
     }
 }
 

@@ -1,22 +1,25 @@
 //! Levels that are asked for by name, and data layers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bevy_ecs::prelude::*;
+use bevy_reflect::prelude::*;
 use farfield::{Error, LayerState, LevelId, LevelRequest};
 
 use crate::streaming::Streaming;
 
 /// Asks for a level for as long as this component exists, whatever the viewers do. Any number may
-/// ask for the same one. It waits for a map to open, and is an error in each that lacks the level.
-#[derive(Component, Clone, Debug, PartialEq, Eq)]
+/// ask for the same one. It waits for a map to open. If that lacks the level, it is an error once,
+/// and waits for the level to be added.
+#[derive(Component, Reflect, Clone, Debug, PartialEq, Eq)]
+#[reflect(Component, Clone, Debug, PartialEq)]
 #[must_use]
 pub struct RequestedLevel {
     name: String,
     terms: Terms,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Terms {
     visible: bool,
     blocking: bool,
@@ -47,8 +50,9 @@ impl RequestedLevel {
 
 #[derive(Default)]
 pub(crate) struct Requests {
-    /// How many components there were when the current world was last told of them, if it has been.
-    told: Option<usize>,
+    /// The names that the current world lacks, which have been reported.
+    missing: BTreeSet<String>,
+    /// What it has been asked for.
     levels: BTreeMap<LevelId, Terms>,
     /// Layers that were set before there was a map.
     layers: BTreeMap<String, LayerState>,
@@ -56,7 +60,7 @@ pub(crate) struct Requests {
 
 impl Requests {
     pub(crate) fn start_over(&mut self) {
-        (self.told, self.levels) = Default::default();
+        (self.missing, self.levels) = Default::default();
     }
 }
 
@@ -72,7 +76,7 @@ impl Streaming {
     }
 }
 
-pub(crate) fn sync(streaming: ResMut<Streaming>, asked: Query<Ref<RequestedLevel>>) -> Vec<Error> {
+pub(crate) fn sync(streaming: ResMut<Streaming>, asked: Query<&RequestedLevel>) -> Vec<Error> {
     let (streaming, mut errors) = (streaming.into_inner(), Vec::new());
     if !streaming.has_map() || !streaming.opening.is_open() {
         return errors;
@@ -81,11 +85,8 @@ pub(crate) fn sync(streaming: ResMut<Streaming>, asked: Query<Ref<RequestedLevel
         errors.extend(streaming.set_layer(&name, state).err());
     }
 
-    let count = asked.iter().len();
-    let told = streaming.requests.told.replace(count);
-    if told == Some(count) && !asked.iter().any(|request| request.is_changed()) {
-        return errors;
-    }
+    // Play, a restore and a reload all add levels, so names are looked up afresh.
+    let reported = std::mem::take(&mut streaming.requests.missing);
     let mut wanted = BTreeMap::<_, Terms>::new();
     for request in &asked {
         match streaming.level(&request.name) {
@@ -94,8 +95,10 @@ pub(crate) fn sync(streaming: ResMut<Streaming>, asked: Query<Ref<RequestedLevel
                 terms.visible |= request.terms.visible;
                 terms.blocking |= request.terms.blocking;
             }
-            Err(error) if told.is_none() || request.is_changed() => errors.push(error),
-            Err(_) => {}
+            Err(error) => {
+                let is_first = streaming.requests.missing.insert(request.name.clone());
+                errors.extend((is_first && !reported.contains(&request.name)).then_some(error));
+            }
         }
     }
     let before = std::mem::take(&mut streaming.requests.levels);

@@ -23,7 +23,8 @@ pub enum Status {
     Ready,
     /// All is being despawned and released.
     Closing,
-    /// The archive or its map could not be opened, and there is no other to play.
+    /// The plugin could not start, or the archive or its map could not be opened and there is no
+    /// other to play.
     Failed(StreamingError),
 }
 

@@ -3,6 +3,7 @@
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
 use bevy_math::Vec3;
+use bevy_reflect::prelude::*;
 use bevy_transform::components::Transform;
 use bevy_transform::helper::TransformHelper;
 use farfield::{Error, Viewer, ViewerId};
@@ -12,13 +13,20 @@ use crate::streaming::Streaming;
 
 /// Streams the world around this entity, usually the camera. The viewer within gives the range,
 /// priority and so on. Its position is the entity's, as is its direction unless it states one.
-#[derive(Component, Clone, Debug)]
+///
+/// Reflection does not see the viewer within, so one that a scene makes has the default.
+#[derive(Component, Reflect, Clone, Debug)]
+#[reflect(Component, Clone, Debug, Default)]
 #[require(Transform)]
-pub struct StreamingViewer(pub Viewer);
+pub struct StreamingViewer(#[reflect(ignore, default = "usual")] pub Viewer);
+
+fn usual() -> Viewer {
+    Viewer::at([0.0; 3])
+}
 
 impl Default for StreamingViewer {
     fn default() -> Self {
-        Self(Viewer::at([0.0; 3]))
+        Self(usual())
     }
 }
 

@@ -74,10 +74,9 @@ pub(crate) fn register(app: &mut App, settings: api::ContentSettings) {
     );
 }
 
-/// Has a runtime load the kinds that this app can use, and prepare each.
-pub(crate) fn configure(world: &World, builder: RuntimeBuilder) -> RuntimeBuilder {
-    let content = world.resource::<Content>();
-    let settings = &content.settings;
+/// The kinds that this app can use, with the plugins that it has so far.
+pub(crate) fn kinds(world: &World) -> Vec<Kind> {
+    let settings = &world.resource::<Content>().settings;
     let draws = settings.draws
         && world.contains_resource::<Assets<Mesh>>()
         && world.contains_resource::<Assets<SkinnedMeshInverseBindposes>>();
@@ -92,10 +91,16 @@ pub(crate) fn configure(world: &World, builder: RuntimeBuilder) -> RuntimeBuilde
         (animates, &[CLIP]),
         (true, &settings.other_kinds),
     ];
-    let kinds = kinds.into_iter().filter(|(loads, _)| *loads).flat_map(|(_, kinds)| kinds);
-    let (usage, textures) = (settings.mesh_usage, content.textures_for.clone());
+    kinds.into_iter().filter(|(loads, _)| *loads).flat_map(|(_, kinds)| kinds).copied().collect()
+}
+
+/// Has a runtime load those kinds, and prepare each.
+pub(crate) fn configure(world: &World, builder: RuntimeBuilder) -> RuntimeBuilder {
+    let (content, kinds) = (world.resource::<Content>(), kinds(world));
+    let (usage, textures) = (content.settings.mesh_usage, content.textures_for.clone());
+    let draws = kinds.contains(&MESH);
     builder
-        .only_kinds(kinds.copied())
+        .only_kinds(kinds)
         .preparer(MESH, move |package| mesh::prepare(package, usage))
         .preparer_inputs(MESH, MESH_INPUTS)
         .preparer(CHUNK, move |package| tiles::prepare(package, draws.then_some(usage)))

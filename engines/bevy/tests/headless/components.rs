@@ -4,6 +4,7 @@ use bevy_app::Update;
 use bevy_ecs::prelude::*;
 use bevy_farfield::prelude::*;
 use bevy_farfield::report_changes;
+use bevy_reflect::Reflect;
 use farfield::ValueRef;
 use serde::{Deserialize, Serialize};
 
@@ -157,4 +158,27 @@ fn a_server_with_minimal_plugins_sends_its_changes_to_a_clients_entities() {
     client.streaming().set_property(id("door"), "colour", "red").unwrap();
     client.settle();
     assert_eq!(client.get("door"), Some(Health(11)));
+}
+
+#[test]
+fn a_scene_can_make_the_components_that_a_game_adds() {
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::new(&pack);
+    let registry = rig.world().resource::<AppTypeRegistry>().clone();
+    let (registry, anchor) = (registry.read(), OriginAnchor::within(9000.0));
+    let components: [&dyn Reflect; 5] = [
+        &StreamingViewer::default(),
+        &anchor,
+        &RequestedLevel::visible("cellar"),
+        &UnsavedTransform,
+        &Unshifted,
+    ];
+    let mut entity = rig.world().spawn(Name::new("camera"));
+    for component in components {
+        let class = registry.get_type_data::<ReflectComponent>(component.as_any().type_id());
+        class.unwrap().insert(&mut entity, &*component.to_dynamic(), &registry);
+    }
+    rig.settle();
+    assert_eq!(rig.get("camera"), Some(anchor));
+    assert_eq!(rig.actors(), ["barrel", "cart", "door", "house", "well"]);
 }

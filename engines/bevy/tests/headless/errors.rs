@@ -1,11 +1,14 @@
 //! Every failure reaches the game as a message that names its cause.
 
+use bevy_app::App;
+use bevy_asset::AssetPlugin;
 use bevy_farfield::prelude::*;
 use bevy_math::Vec3;
+use bevy_mesh::MeshPlugin;
 use farfield::LayerState;
 use farfield::build::MapDef;
 
-use crate::rig::Rig;
+use crate::rig::{Rig, minimal_app};
 use crate::worlds::*;
 
 #[test]
@@ -106,4 +109,45 @@ fn an_actor_at_no_place_is_reported_once_and_comes_back_where_it_last_was() {
     rig.leave_and_return(viewer);
     rig.assert_one_error("finite");
     rig.assert_at("cart", [6.0, 0.0, 0.0]);
+}
+
+#[test]
+fn settings_that_allow_no_world_are_an_error_and_nothing_opens() {
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::with(FarfieldPlugin::open(pack.path()).game(|it| it.default_mode("polo")));
+    rig.enter(VILLAGE);
+    rig.assert_one_error("polo");
+    let failed = Status::Failed(rig.errors()[0].clone());
+    assert_eq!(rig.status(), failed);
+
+    rig.streaming().open(pack.path());
+    rig.settle();
+    assert_eq!((rig.status(), rig.actors().len()), (failed, 0));
+}
+
+#[test]
+fn adding_the_plugin_before_bevys_own_is_an_error() {
+    for is_early in [false, true] {
+        let mut app = minimal_app();
+        let add_meshes = |app: &mut App| _ = app.add_plugins((AssetPlugin::default(), MeshPlugin));
+        if !is_early {
+            add_meshes(&mut app);
+        }
+        let mut rig = Rig::within(app, FarfieldPlugin::default());
+        if is_early {
+            add_meshes(&mut rig.app);
+        }
+        rig.app.finish();
+        rig.frame();
+        assert_eq!(rig.errors(), is_early.then_some(StreamingError::AddedTooEarly).as_slice());
+    }
+}
+
+#[test]
+fn an_app_needs_no_other_plugin() {
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::within(App::new(), FarfieldPlugin::open(pack.path()));
+    rig.enter(VILLAGE);
+    assert_eq!(rig.errors(), []);
+    assert_eq!(rig.actors(), VILLAGERS);
 }

@@ -21,6 +21,10 @@ mod served {
     use std::io::{self, BufRead, BufReader, Write};
     use std::net::{TcpListener, TcpStream};
     use std::sync::Arc;
+    use std::sync::atomic::{AtomicBool, Ordering};
+    use std::time::Duration;
+
+    use farfield::loader::RemoteOptions;
 
     use super::*;
 
@@ -65,6 +69,34 @@ mod served {
         });
         rig.settle();
         assert_eq!(rig.errors(), []);
+        assert_eq!(rig.actors(), VILLAGERS);
+    }
+
+    #[test]
+    fn loading_waits_out_a_server_that_hangs_up_and_says_why_once() {
+        let file: Arc<[u8]> = std::fs::read(Pack::of([land()]).path()).unwrap().into();
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = format!("http://{}/world.pack", listener.local_addr().unwrap());
+        let is_up = Arc::new(AtomicBool::new(false));
+        let answers = is_up.clone();
+        std::thread::spawn(move || {
+            for stream in listener.incoming().flatten().filter(|_| answers.load(Ordering::SeqCst)) {
+                let file = file.clone();
+                std::thread::spawn(move || serve(stream, &file));
+            }
+        });
+
+        let options = RemoteOptions::default().retries(0, Duration::ZERO);
+        let plugin = FarfieldPlugin::open(address).configure(|builder| builder.remote(options));
+        let mut rig = Rig::threaded(minimal_app(), plugin);
+        rig.viewer(VILLAGE);
+        rig.run_until(|rig| !rig.errors().is_empty());
+        rig.assert_one_error("waits for the network");
+        assert!(rig.errors()[0].is_passing() && rig.status().is_loading());
+
+        is_up.store(true, Ordering::SeqCst);
+        rig.settle();
+        assert_eq!((rig.status(), rig.errors().len()), (Status::Ready, 1));
         assert_eq!(rig.actors(), VILLAGERS);
     }
 }

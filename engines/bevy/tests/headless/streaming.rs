@@ -6,7 +6,8 @@ use bevy_ecs::prelude::*;
 use bevy_farfield::prelude::*;
 use bevy_transform::prelude::*;
 use farfield::build::{AssetDef, MapDef};
-use farfield::{Area, Change, Kind, LayerState, LevelState, Viewer};
+use farfield::game::Event as Happening;
+use farfield::{Aabb, AddedLevel, Area, Change, Kind, LayerState, LevelState, Viewer};
 
 use crate::rig::Rig;
 use crate::worlds::*;
@@ -161,6 +162,37 @@ fn a_level_is_there_while_any_entity_asks_for_it() {
         assert_eq!(rig.actors().len(), usize::from(state == LoadedVisible));
     }
     assert_eq!(rig.errors(), []);
+}
+
+#[test]
+fn a_request_finds_a_level_that_is_added_after_it() {
+    fn plant(streaming: &mut Streaming) {
+        let bounds = Aabb::new([0.0; 3], [1.0; 3]);
+        streaming.set_generator("trees", |name: &str, _: Aabb| {
+            Ok(level(name, VILLAGE, [actor("oak", [0.0; 3])]))
+        });
+        streaming.add_level(AddedLevel::generated("wood", "trees", bounds)).unwrap();
+    }
+
+    let pack = Pack::of([sea()]);
+    let mut rig = Rig::new(&pack);
+    rig.app.add_observer(|news: On<GameEvent>, mut streaming: ResMut<Streaming>| {
+        if matches!(news.event, Happening::WorldChanged { .. }) {
+            plant(&mut streaming);
+        }
+    });
+    rig.world().spawn(RequestedLevel::visible("wood"));
+    rig.enter(NOWHERE);
+    assert_eq!((rig.actors(), rig.errors()), (vec!["oak".into()], &[][..]));
+
+    let wood = rig.streaming().level("wood").unwrap();
+    rig.streaming().remove_level(wood).unwrap();
+    rig.settle();
+    rig.assert_one_error("wood");
+    assert!(rig.actors().is_empty());
+    plant(&mut rig.streaming());
+    rig.settle();
+    assert_eq!(rig.actors(), ["oak"]);
 }
 
 #[test]

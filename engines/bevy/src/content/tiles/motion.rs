@@ -20,10 +20,11 @@ const MESHES_PER_FRAME: usize = 256;
 
 pub(in crate::content) fn animate(
     content: ResMut<Content>,
-    time: Res<Time>,
+    time: Option<Res<Time>>,
     meshes: Option<ResMut<Assets<Mesh>>>,
 ) {
-    let (Content { animated, chunks, .. }, Some(mut meshes)) = (content.into_inner(), meshes)
+    let (Content { animated, chunks, .. }, Some(time), Some(mut meshes)) =
+        (content.into_inner(), time, meshes)
     else {
         return;
     };
