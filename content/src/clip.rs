@@ -88,6 +88,11 @@ impl<'a> Clip<'a> {
         }
         let mut rest = clip.keys;
         for (index, row) in clip.rows.iter().enumerate() {
+            if Animated::from_code(row.animated).is_none()
+                || Interpolation::from_code(row.interpolation).is_none()
+            {
+                return Err(LAYOUT.newer(format_args!("channel {index}")));
+            }
             let problem = match Channel::take(row, &mut rest) {
                 None => "has a bad type or size",
                 Some(it) if !it.values().all(f32::is_finite) => "has a value that is not finite",

@@ -155,7 +155,7 @@ impl<'a> Collision<'a> {
             3 => CollisionShape::Cylinder { ends, radii },
             4 => CollisionShape::Hull(surface),
             5 => CollisionShape::Mesh(surface),
-            code => return Err(LAYOUT.error(format_args!("shape {code} needs a newer farfield"))),
+            code => return Err(LAYOUT.newer(format_args!("shape {code}"))),
         };
         if head.flags & !TRIGGER != 0 {
             return Err(LAYOUT.error("its flags need a newer farfield"));

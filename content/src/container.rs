@@ -43,6 +43,11 @@ impl<const N: usize> Layout<N> {
         Error::new(self.name, cause)
     }
 
+    /// For a code or a section that this version does not know, and cannot do without.
+    pub fn newer(&self, what: impl Display) -> Error {
+        self.error(format_args!("{what} needs a newer farfield"))
+    }
+
     /// The sections, in the order of `tags`.
     pub fn split<'a>(&self, bytes: &'a [u8]) -> Result<[&'a [u8]; N], Error> {
         self.split_with(bytes, []).map(|(sections, [])| sections)
@@ -60,11 +65,14 @@ impl<const N: usize> Layout<N> {
             let (found, wanted) = (header.magic.escape_ascii(), self.magic.escape_ascii());
             return Err(self.error(format_args!("it starts with \"{found}\", not \"{wanted}\"")));
         }
-        if header.version != VERSION {
-            let found = header.version;
-            return Err(self.error(format_args!(
-                "it has version {found}, and this build reads {VERSION}; cook again"
-            )));
+        match header.version.get() {
+            VERSION => {}
+            0 => return Err(self.error("there is no version 0")),
+            found => {
+                return Err(self.error(format_args!(
+                    "version {found} needs a newer farfield; this one reads version {VERSION}"
+                )));
+            }
         }
         if header.length != bytes.len() as u64 {
             return Err(self.error(format_args!(
@@ -92,7 +100,7 @@ impl<const N: usize> Layout<N> {
                 Some((_, Some(_))) => return Err(problem("is there twice")),
                 Some((_, place)) => *place = Some(body),
                 None if section.flags.get() & REQUIRED != 0 => {
-                    return Err(problem("needs a newer farfield"));
+                    return Err(self.newer(format_args!("section {}", section.tag.escape_ascii())));
                 }
                 None => {}
             }

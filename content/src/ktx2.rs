@@ -12,6 +12,7 @@ const ETC1S: u8 = 163;
 const UASTC: u8 = 166;
 const BASIS_LZ: u32 = 1;
 const ZSTD: u32 = 2;
+const PREMULTIPLIED: u8 = 1;
 
 #[derive(Debug, FromBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
@@ -88,6 +89,26 @@ fn slice(bytes: &[u8], [offset, length]: [u64; 2]) -> Option<&[u8]> {
     bytes.get(usize::try_from(offset).ok()?..)?.get(..usize::try_from(length).ok()?)
 }
 
+/// Engines take the texels as they lie, so no metadata may turn them or swap their channels.
+fn check_pairs(mut pairs: &[u8]) -> Result<(), Error> {
+    while let Some((length, rest)) = pairs.split_first_chunk() {
+        let length = u32::from_le_bytes(*length) as usize;
+        let pair = rest.get(..length).ok_or_else(|| error("has metadata that is cut short"))?;
+        let mut texts = pair.split(|byte| *byte == 0);
+        let (key, value) = (texts.next().unwrap_or_default(), texts.next().unwrap_or_default());
+        for (name, plain) in [("KTXorientation", "rd"), ("KTXswizzle", "rgba")] {
+            if key == name.as_bytes() && value != plain.as_bytes() {
+                let value = value[..value.len().min(16)].escape_ascii();
+                return Err(error(format_args!(
+                    "has the {name} `{value}`; encode it as `{plain}`"
+                )));
+            }
+        }
+        pairs = rest.get(length.next_multiple_of(4)..).unwrap_or_default();
+    }
+    Ok(())
+}
+
 impl<'a> Ktx2<'a> {
     /// How every KTX2 file starts.
     pub const IDENTIFIER: [u8; 12] = *b"\xabKTX 20\xbb\r\n\x1a\n";
@@ -108,7 +129,7 @@ impl<'a> Ktx2<'a> {
         let (levels, _) =
             <[Level]>::ref_from_prefix_with_elems(rest, mips as usize).map_err(|_| cut())?;
         let part = |range: [U32; 2]| slice(file, range.map(|it| it.get().into())).ok_or_else(cut);
-        part(header.pairs)?;
+        check_pairs(part(header.pairs)?)?;
         let (descriptor, samples) =
             Descriptor::ref_from_prefix(part(header.descriptor)?).map_err(|_| cut())?;
 
@@ -118,6 +139,9 @@ impl<'a> Ktx2<'a> {
         );
         if !is_basis || header.vulkan_format != 0 {
             return Err(error("is neither ETC1S nor UASTC; encode it with Basis Universal"));
+        }
+        if descriptor.flags & PREMULTIPLIED != 0 {
+            return Err(error("has premultiplied alpha; encode it with straight alpha"));
         }
         let samples = samples.get(..usize::from(descriptor.block_size.get()).saturating_sub(24));
         let mut ids = samples.ok_or_else(cut)?.chunks_exact(16).map(|sample| sample[3] & 15);
@@ -188,10 +212,5 @@ impl<'a> Ktx2<'a> {
     /// What its texels hold.
     pub fn channels(&self) -> Ktx2Channels {
         self.channels
-    }
-
-    /// Whether the file calls its colours sRGB. Go by the texture's format, which follows its use.
-    pub fn claims_srgb(&self) -> bool {
-        self.descriptor.transfer == 2
     }
 }

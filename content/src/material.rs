@@ -183,7 +183,7 @@ impl<'a> Material<'a> {
             normal_scale,
             occlusion_strength,
             alpha_mode: AlphaMode::from_code(head.alpha_mode)
-                .ok_or_else(|| LAYOUT.error("its alpha mode is unknown"))?,
+                .ok_or_else(|| LAYOUT.newer(format_args!("alpha mode {}", head.alpha_mode)))?,
             alpha_cutoff,
             double_sided: head.flags & DOUBLE_SIDED != 0,
             unlit: head.flags & UNLIT != 0,
@@ -193,11 +193,12 @@ impl<'a> Material<'a> {
             return Err(LAYOUT.error("its slots are repeated or out of order"));
         }
         for (slot, row) in rows.iter().filter_map(|row| Some((Slot::from_code(row.slot)?, row))) {
-            let bad = |what| LAYOUT.error(format_args!("slot {slot:?} has a bad {what}"));
+            let bad_name = || LAYOUT.error(format_args!("slot {slot:?} has a bad name"));
+            let unknown = || LAYOUT.newer(format_args!("the sampler of slot {slot:?}"));
             let texture = TextureUse {
-                texture: row.texture.get(names).ok_or_else(|| bad("name"))?,
+                texture: row.texture.get(names).ok_or_else(bad_name)?,
                 uv_set: row.uv_set,
-                sampler: Sampler::from_code(row.sampler).ok_or_else(|| bad("sampler"))?,
+                sampler: Sampler::from_code(row.sampler).ok_or_else(unknown)?,
                 offset: row.offset.map(F32::get),
                 rotation: row.rotation.get(),
                 scale: row.scale.map(F32::get),

@@ -99,7 +99,7 @@ impl<'a> Mesh<'a> {
         };
         let mut mesh = Self {
             topology: Topology::from_code(head.topology)
-                .ok_or_else(|| LAYOUT.error("its topology is unknown"))?,
+                .ok_or_else(|| LAYOUT.newer(format_args!("topology {}", head.topology)))?,
             vertices: head.vertices.get(),
             bounds: [head.min.map(F32::get), head.max.map(F32::get)],
             rows: LAYOUT.table(rows)?,
@@ -113,12 +113,12 @@ impl<'a> Mesh<'a> {
             return Err(LAYOUT.error("its attributes are repeated or out of order"));
         }
         for row in mesh.rows {
-            if let Some(semantic) =
-                Semantic::from_code(row.semantic).filter(|_| mesh.read(row).is_none())
-            {
-                return Err(
-                    LAYOUT.error(format_args!("attribute {semantic:?} has a bad format or place"))
-                );
+            let Some(semantic) = Semantic::from_code(row.semantic) else { continue };
+            if !VertexFormat::from_code(row.format).is_some_and(|it| semantic.allows(it)) {
+                return Err(LAYOUT.newer(format_args!("format {} of {semantic:?}", row.format)));
+            }
+            if mesh.read(row).is_none() {
+                return Err(LAYOUT.error(format_args!("attribute {semantic:?} is out of place")));
             }
         }
         mesh.positions = mesh
@@ -219,11 +219,6 @@ impl<'a> Mesh<'a> {
     /// The package name of its [`Morph`](crate::Morph), if it has morph targets.
     pub fn morph(&self) -> Option<&'a str> {
         Some(self.morph).filter(|name| !name.is_empty())
-    }
-
-    /// Whether a skin or morph targets may move its vertices.
-    pub fn deforms(&self) -> bool {
-        self.morph().is_some() || self.attribute(Semantic::Joints(0)).is_some()
     }
 
     /// The index buffer. With none, the vertices are drawn in order.

@@ -156,9 +156,8 @@ impl<'a> Texture<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         let [head, data] = LAYOUT.split(bytes)?;
         let head: &Head = LAYOUT.record(head)?;
-        let format = TextureFormat::from_code(head.format).ok_or_else(|| {
-            LAYOUT.error(format_args!("format {} needs a newer farfield", head.format))
-        })?;
+        let format = TextureFormat::from_code(head.format)
+            .ok_or_else(|| LAYOUT.newer(format_args!("format {}", head.format)))?;
         Self::new(format, head.width.get(), head.height.get(), head.mips.into(), data)
     }
 

@@ -55,6 +55,8 @@ pub struct TileRun<'a> {
 }
 
 /// A tile or an image, as placed.
+///
+/// Its `zerocopy` traits are how a chunk lends it out. They are no part of the stable API.
 #[derive(
     Clone, Copy, Debug, PartialEq, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned,
 )]

@@ -41,6 +41,10 @@ impl PropertyRow {
         Self { key, value, kind, reserved: [0; 3] }
     }
 
+    pub fn is_known(&self) -> bool {
+        self.kind <= 4
+    }
+
     /// `None` if the row is not valid.
     pub fn get<'a>(&self, texts: &'a str) -> Option<(&'a str, TileValue<'a>)> {
         let value = match self.kind {

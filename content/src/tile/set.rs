@@ -164,13 +164,17 @@ impl<'a> Tileset<'a> {
             |row: &ImageRow| !self.text(row.texture).is_empty() && are_finite(&row.region);
         require(images.all(is_sound), "it has a bad image")?;
         let mut properties = self.properties.iter().chain(self.shape_properties);
+        require(
+            properties.clone().all(PropertyRow::is_known),
+            "a property needs a newer farfield",
+        )?;
         require(properties.all(|row| row.get(self.texts).is_some()), "it has a bad property")?;
 
         require(are_finite(self.points.as_flattened()), "a point is not finite")?;
         for (index, row) in shapes.iter().enumerate() {
             let points = End::range(shapes, |row| row.points, index).len();
             let fits =
-                match TileShapeKind::from_code(row.kind).ok_or("a shape is of no known kind")? {
+                match TileShapeKind::from_code(row.kind).ok_or("a shape needs a newer farfield")? {
                     TileShapeKind::Point => points == 1,
                     TileShapeKind::Polygon | TileShapeKind::Polyline => points >= 1,
                     _ => points == 4,

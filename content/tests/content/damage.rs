@@ -91,3 +91,54 @@ fn a_section_cannot_lie_over_the_header() {
     payload[24..32].fill(0);
     assert!(Buffer::parse(&payload).unwrap_err().to_string().contains("DATA is out of place"));
 }
+
+/// Why each reader refuses the bytes.
+fn refusals(bytes: &[u8]) -> Vec<String> {
+    let errors = [
+        Mesh::parse(bytes).err(),
+        Material::parse(bytes).err(),
+        Texture::parse(bytes).err(),
+        Model::parse(bytes).err(),
+        TileChunk::parse(bytes).err(),
+        Tileset::parse(bytes).err(),
+        Collision::parse(bytes).err(),
+        Skin::parse(bytes).err(),
+        Morph::parse(bytes).err(),
+        Clip::parse(bytes).err(),
+        Buffer::parse(bytes).err(),
+    ];
+    errors.iter().flatten().map(Error::to_string).collect()
+}
+
+#[test]
+fn a_newer_version_is_refused_as_such() {
+    for mut payload in payloads() {
+        payload[4] = 2;
+        let why = "version 2 needs a newer farfield; this one reads version 1";
+        assert_eq!(refusals(&payload).iter().filter(|it| it.ends_with(why)).count(), 1);
+    }
+}
+
+#[test]
+fn a_code_from_a_newer_version_is_refused_as_such() {
+    let codes = [
+        (b"FFMS", b"HEAD", 0),
+        (b"FFMS", b"ATTR", 2),
+        (b"FFMT", b"HEAD", 0),
+        (b"FFMT", b"SLOT", 5),
+        (b"FFTX", b"HEAD", 0),
+        (b"FFCL", b"CHAN", 4),
+        (b"FFCL", b"CHAN", 5),
+        (b"FFCO", b"HEAD", 0),
+        (b"FFTS", b"SHAP", 24),
+        (b"FFTS", b"PROP", 16),
+    ];
+    for (magic, tag, at) in codes {
+        let mut payload = payloads().into_iter().find(|it| it.starts_with(magic)).unwrap();
+        let section = payload[16..].chunks(24).find(|row| row.starts_with(tag)).unwrap();
+        let start = u64::from_le_bytes(section[8..16].try_into().unwrap()) as usize;
+        payload[start + at] = 200;
+        let refusals = refusals(&payload);
+        assert!(refusals.iter().any(|it| it.ends_with("needs a newer farfield")), "{refusals:?}");
+    }
+}

@@ -173,7 +173,6 @@ fn ktx2_passes_through_with_what_a_transcoder_needs() {
             (ktx2.is_uastc(), ktx2.is_zstd(), ktx2.channels()),
             (is_uastc, is_uastc, channels)
         );
-        assert!(ktx2.claims_srgb());
     }
 }
 
@@ -211,4 +210,30 @@ fn a_ktx2_file_that_an_engine_could_not_use_is_refused() {
             assert!(texture.iter().flat_map(Texture::mips).all(|mip| !mip.bytes().is_empty()));
         }
     }
+}
+
+#[test]
+fn a_ktx2_file_that_would_be_drawn_turned_or_in_wrong_colours_is_refused() {
+    let project = Project::new();
+    let cook = |file: Vec<u8>| {
+        project.write("model/a.ktx2", file);
+        project.cook(&Gltf::textured(&["a.ktx2"]))
+    };
+    let stating = |pair: &str| {
+        let mut pairs = Vec::new();
+        for pair in ["KTXanimData\0x", pair] {
+            pairs.extend((pair.len() as u32).to_le_bytes().into_iter().chain(pair.bytes()));
+            pairs.resize(pairs.len().next_multiple_of(4), 0);
+        }
+        let place = [ETC1S.len(), pairs.len()].map(|it| (it as u32).to_le_bytes());
+        cook([&ETC1S[..56], place.as_flattened(), &ETC1S[64..], &pairs].concat())
+    };
+    assert!(stating("KTXorientation\0rd\0").is_ok() && stating("KTXswizzle\0rgba\0").is_ok());
+    refused(stating("KTXorientation\0ru\0"), &["a.ktx2", "KTXorientation `ru`"]);
+    refused(stating("KTXswizzle\0bgra\0"), &["a.ktx2", "KTXswizzle `bgra`"]);
+
+    let mut file = ETC1S_ALPHA.to_vec();
+    let descriptor = u32::from_le_bytes(file[48..52].try_into().unwrap()) as usize;
+    file[descriptor + 15] = 1;
+    refused(cook(file), &["a.ktx2", "premultiplied"]);
 }
