@@ -14,7 +14,7 @@ use farfield_world::{Area, Flushed, LevelState, World};
 fn main() -> Result<(), BoxError> {
     let path = std::env::args_os().nth(1).ok_or("name an archive")?;
     let mut triangles = HashMap::<String, u64>::new();
-    let summary = farfield_cook::survey(&Archive::open(&path)?, |actor| {
+    let summary = farfield_cook::Cooker::new().survey(&Archive::open(&path)?, |actor| {
         *triangles.entry(actor.level().to_owned()).or_default() += actor.triangles();
         Ok(())
     })?;

@@ -157,7 +157,11 @@ impl Cooker {
         Ok(())
     }
 
-    /// As [`survey`](crate::survey()), but within this cooker's limits.
+    /// Sums up any archive, within this cooker's limits: cooked, built by hand, or of plain files.
+    /// It blocks, and reads a few levels at a time on the current rayon pool. Of a patch on its
+    /// own, it counts only packages and bytes.
+    ///
+    /// `each_actor` is called in the order of the file. An error from it ends the survey.
     pub fn survey(
         &self,
         archive: &Archive,

@@ -45,7 +45,7 @@ impl CookError {
         self.path.as_deref()
     }
 
-    /// The line of a `world.toml` at fault, from 1.
+    /// The line at fault, from 1, where the cooker knows it.
     pub fn line(&self) -> Option<usize> {
         self.line
     }

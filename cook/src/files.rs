@@ -56,10 +56,18 @@ impl Finder {
             {
                 Some([only]) => path = only.clone(),
                 Some([a, b, ..]) => return Err(ambiguous(&reference, a, b)),
-                _ => return Ok(None),
+                _ => return Ok(self.back_through_links(&exact)),
             }
         }
         Ok(Some(path))
+    }
+
+    /// Tiled, URIs and Windows cancel `..` against the name before it. Unix follows a linked folder
+    /// first, and so comes out somewhere else.
+    fn back_through_links(&self, path: &Path) -> Option<PathBuf> {
+        let plain = simplified(path);
+        self.sources.note(&plain);
+        plain.exists().then_some(plain)
     }
 
     /// An image with the file name of `reference`: in `folder`, or in a folder of textures inside

@@ -26,6 +26,9 @@ pub(crate) struct Job<'a> {
     pub cuts: Cuts,
     /// Image files already cooked, by canonical path.
     pub textures: FxHashMap<(PathBuf, Usage), Arc<Asset>>,
+    /// For each source file by canonical path, the default range of each use of it, in its own
+    /// units; `None` where the scene is left to suggest one.
+    pub ranges: FxHashMap<PathBuf, Vec<Option<f64>>>,
     /// The canonical path of the file that the cook will replace, if there is one.
     replaced: Option<PathBuf>,
 }
@@ -49,6 +52,7 @@ impl<'a> Job<'a> {
             extents: Extents::default(),
             cuts: Cuts::default(),
             textures: FxHashMap::default(),
+            ranges: FxHashMap::default(),
             replaced: output.canonicalize().ok(),
         }
     }

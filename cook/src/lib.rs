@@ -51,5 +51,5 @@ pub use options::TextureCompression;
 pub use previous::Vanished;
 pub use progress::{Progress, Stage};
 pub use report::CookReport;
-pub use survey::{ActorFacts, Summary, survey};
+pub use survey::{ActorFacts, Summary};
 pub use watch::Watch;

@@ -83,7 +83,12 @@ pub(crate) fn locate(
 
 fn without_scheme(reference: &str) -> Result<&str> {
     match reference.split_once("://") {
-        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => Ok(rest),
+        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("file") => {
+            let path = rest.strip_prefix("localhost").filter(|path| path.starts_with('/'));
+            let path = path.unwrap_or(rest);
+            // The slash before a drive belongs to the URI.
+            Ok(if matches!(path.as_bytes(), [b'/', _, b':', ..]) { &path[1..] } else { path })
+        }
         Some((scheme, _)) if scheme.len() > 1 => Err(CookError::unsupported(format_args!(
             "{reference} is a URL, and nothing is fetched; put the file beside this one"
         ))),

@@ -27,7 +27,7 @@ impl CookReport {
         self.work.steps_run
     }
 
-    /// The costly steps whose results were known, from the cache or from earlier in this cook.
+    /// The costly steps whose results an earlier cook had left in the cache.
     pub fn steps_reused(&self) -> u64 {
         self.work.steps_reused
     }

@@ -76,7 +76,7 @@ impl Summary {
     }
 }
 
-/// One actor of a [`survey`].
+/// One actor of a [survey](crate::Cooker::survey).
 #[derive(Clone, Copy)]
 pub struct ActorFacts<'a> {
     actor: ActorInfo<'a>,
@@ -133,17 +133,6 @@ impl<'a> ActorFacts<'a> {
     pub fn info(&self) -> ActorInfo<'a> {
         self.actor
     }
-}
-
-/// Sums up any archive: cooked, built by hand, or of plain files. It blocks, and reads a few levels
-/// at a time on the current rayon pool. Of a patch on its own, it counts only packages and bytes.
-///
-/// `each_actor` is called in the order of the file. An error from it ends the survey.
-pub fn survey(
-    archive: &Archive,
-    each_actor: impl FnMut(ActorFacts<'_>) -> io::Result<()>,
-) -> Result<Summary, CookError> {
-    within(archive, WorldLimits::default(), each_actor)
 }
 
 pub(crate) fn within(

@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use farfield_loader::{Codec, Encoded, Limits};
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_128;
@@ -33,6 +34,8 @@ pub(crate) struct Payloads {
     codec: Codec,
     /// What errors name.
     output: PathBuf,
+    /// The steps that this cook has met.
+    counted: Mutex<FxHashSet<Key>>,
     steps_run: AtomicU64,
     steps_reused: AtomicU64,
     compressed: AtomicU64,
@@ -41,7 +44,8 @@ pub(crate) struct Payloads {
 impl Payloads {
     pub fn new(log: Arc<Log>, codec: Codec, output: &Path) -> Self {
         let [steps_run, steps_reused, compressed] = Default::default();
-        Self { log, codec, output: output.into(), steps_run, steps_reused, compressed }
+        let (output, counted) = (output.into(), Mutex::default());
+        Self { log, codec, output, counted, steps_run, steps_reused, compressed }
     }
 
     /// Compresses `bytes`, unless they are here already.
@@ -79,15 +83,21 @@ impl Payloads {
         step: impl FnOnce() -> Result<(Vec<Blob>, T)>,
     ) -> Result<(Vec<Blob>, T)> {
         if let Some(result) = self.recall(key) {
-            self.steps_reused.fetch_add(1, Ordering::Relaxed);
+            self.count(key, &self.steps_reused);
             return Ok(result);
         }
         let (blobs, facts) = step()?;
-        self.steps_run.fetch_add(1, Ordering::Relaxed);
+        self.count(key, &self.steps_run);
         let rows: Vec<_> = blobs.iter().map(|blob| (blob.hash, blob.length)).collect();
         let record = postcard::to_allocvec(&(rows, &facts)).map_err(CookError::archive)?;
         self.append(key.0, &record, Codec::None)?;
         Ok((blobs, facts))
+    }
+
+    /// A step counts once, so a result from earlier in this cook does not pass for a cached one.
+    fn count(&self, step: Key, total: &AtomicU64) {
+        let is_new = self.counted.lock().unwrap_or_else(PoisonError::into_inner).insert(step);
+        total.fetch_add(is_new.into(), Ordering::Relaxed);
     }
 
     fn recall<T: DeserializeOwned>(&self, key: Key) -> Option<(Vec<Blob>, T)> {

@@ -52,8 +52,7 @@ impl MapPlan {
         let mut suggested = Vec::new();
         for source in self.sources() {
             let scene = library.scene(job, &source.path)?;
-            let [x, y, z] = source.transform.cols()[0];
-            let scale = (x * x + y * y + z * z).sqrt();
+            let scale = source.scale();
             suggested.push(scene.suggests.map(|it| [it.cell_size, it.range].map(|it| it * scale)));
         }
         let suggested: Option<Vec<[f64; 2]>> = suggested.into_iter().collect();
@@ -65,7 +64,7 @@ impl MapPlan {
         Ok((grid, range.unwrap_or(self.settings.default_range())))
     }
 
-    fn sources(&self) -> impl Iterator<Item = &Source> {
+    pub(super) fn sources(&self) -> impl Iterator<Item = &Source> {
         let of_levels = self.levels.iter().flat_map(|level| &level.sources);
         self.persistent.iter().chain(of_levels).chain(&self.scenes)
     }

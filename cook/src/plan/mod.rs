@@ -112,6 +112,7 @@ impl Plan {
                 source.unfold(job, sources)?;
             }
         }
+        self.note_ranges(job)?;
         let mut library = Library::import(job, self.lists().flat_map(|sources| &*sources))?;
         let mut cooked = Cooked { assets: library.kept(), ..Cooked::default() };
         for map in self.maps {
@@ -128,6 +129,19 @@ impl Plan {
             cooked.templates.push(LevelDef::new(name).actors(placed.actors));
         }
         Ok(cooked)
+    }
+
+    /// Importers need these for what is seen from elsewhere than where it lies.
+    fn note_ranges(&self, job: &mut Job) -> Result<()> {
+        let of_maps =
+            self.maps.iter().flat_map(|map| map.sources().map(|it| (it, map.default_range)));
+        let of_templates = self.templates.iter().flat_map(|(_, sources)| sources);
+        for (source, range) in of_maps.chain(of_templates.map(|it| (it, None))) {
+            let range = range.or(job.options.range).map(|metres| metres / source.scale());
+            let file = job.source(&source.path)?;
+            job.ranges.entry(file).or_default().push(range.filter(|range| range.is_finite()));
+        }
+        Ok(())
     }
 
     fn lists(&mut self) -> impl Iterator<Item = &mut Vec<Source>> {
@@ -165,6 +179,12 @@ impl Source {
             return refuse(format!("the folder has no .gltf or .glb file; {others}"));
         }
         Ok(())
+    }
+
+    /// The metres in one of its units.
+    fn scale(&self) -> f64 {
+        let [x, y, z] = self.transform.cols()[0];
+        (x * x + y * y + z * z).sqrt()
     }
 
     fn placement<'a>(&'a self, destination: Destination<'a>, grid: Grid) -> Placement<'a> {

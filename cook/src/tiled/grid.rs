@@ -72,10 +72,14 @@ pub(super) fn turned([x, y]: Point, degrees: f64) -> Point {
 }
 
 impl Grid {
-    /// The size of a cell's box. Tiled rounds that of a staggered one down to even numbers.
+    /// The size of a cell's box. Tiled rounds the slopes of a staggered one down to whole pixels.
     pub fn cell_size(&self) -> Point {
-        let is_staggered = matches!(self.orientation, Orientation::Staggered { .. });
-        self.cell.map(|side| f64::from(if is_staggered { side & !1 } else { side }))
+        let size = self.cell.map(f64::from);
+        let Orientation::Staggered { axis, side, .. } = self.orientation else { return size };
+        [0, 1].map(|along| {
+            let flat = f64::from(side.filter(|_| along == axis).unwrap_or(0));
+            flat + 2.0 * ((size[along] - flat) / 2.0).trunc()
+        })
     }
 
     /// The top left of a cell's box.
@@ -90,7 +94,7 @@ impl Grid {
                 let (side, other) = (f64::from(side.unwrap_or(0)), 1 - axis);
                 let shift = if self.is_shifted(cell) { 0.5 } else { 0.0 };
                 let mut corner = [0.0; 2];
-                corner[axis] = cell[axis] as f64 * (((size[axis] - side) / 2.0).trunc() + side);
+                corner[axis] = cell[axis] as f64 * (size[axis] + side) / 2.0;
                 corner[other] = (cell[other] as f64 + shift) * size[other];
                 corner
             }

@@ -42,7 +42,9 @@ pub(crate) fn is_its_file(path: &Path) -> bool {
 }
 
 pub(crate) fn import(job: &mut Job, path: &Path) -> Result<Scene> {
+    let ranges = job.ranges.get(&job.source(path)?).cloned().unwrap_or_else(|| vec![None]);
     let import = Import {
+        ranges,
         reader: Reader::new(job),
         scene: Scene::new(path),
         tilesets: BTreeMap::new(),
@@ -55,6 +57,8 @@ pub(crate) fn import(job: &mut Job, path: &Path) -> Result<Scene> {
 struct Import<'a, 'b> {
     reader: Reader<'a, 'b>,
     scene: Scene,
+    /// As [`Job::ranges`] has them for the input.
+    ranges: Vec<Option<f64>>,
     tilesets: BTreeMap<usize, Arc<CookedTileset>>,
     /// That of the first map, in pixels.
     tile_width: Option<f64>,
@@ -97,8 +101,9 @@ impl Import<'_, '_> {
         let [cell_size, range] = [CHUNK as f64, RANGE].map(|it| it * tile_width / pixels_per_metre);
         self.scene.suggests = Some(Measures { cell_size, range });
 
-        let range = options.range.unwrap_or(range) * pixels_per_metre;
-        let site = Site { name: &name, scope, offset, first_node: self.scene.nodes.len(), range };
+        let all = self.ranges.iter().map(|stated| stated.unwrap_or(range) * pixels_per_metre);
+        let ranges = [all.clone().fold(f64::INFINITY, f64::min), all.fold(0.0, f64::max)];
+        let site = Site { name: &name, scope, offset, first_node: self.scene.nodes.len(), ranges };
         let mut painter = Painter { job, classes, tilesets: &mut self.tilesets, pixels_per_metre };
         let built = actors::build(&mut painter, map, &site)?;
         let floor = built.drawn.map_or(0, |drawn| self.stack.put(drawn, built.depths));

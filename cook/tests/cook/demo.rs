@@ -1,7 +1,7 @@
 use std::sync::{Arc, Mutex};
 
 use farfield_content::TEXTURE_KIND;
-use farfield_cook::{Cooker, Progress, Stage, demo, survey};
+use farfield_cook::{Cooker, Progress, Stage, demo};
 use farfield_loader::{Archive, ArchiveWriter, Codec, Kind};
 
 use crate::support::*;
@@ -66,7 +66,7 @@ fn an_archive_of_plain_files_has_packages_and_no_world() {
     writer.add("notes.txt", Kind::FILE, b"hello", &[] as &[&str]).unwrap();
     let archive =
         Archive::from_bytes("files", writer.finish().unwrap().into_bytes().unwrap()).unwrap();
-    let summary = survey(&archive, |_| panic!("it has no actors")).unwrap();
+    let summary = Cooker::new().survey(&archive, |_| panic!("it has no actors")).unwrap();
     assert_eq!(
         (summary.packages(), summary.decoded_bytes(), summary.levels(), summary.bounds()),
         (1, 5, 0, None)

@@ -162,3 +162,25 @@ fn a_recook_after_editing_a_texture_equals_a_clean_cook() {
     });
     assert!(again == clean && again != first);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_reference_leaves_a_linked_folder_the_way_that_it_came_in() {
+    let (project, gltf) = (Project::new(), Gltf::of(json!([{"mesh": 0}])));
+    project.write("shared/scene.gltf", gltf.text(Some("../data/scene.bin")));
+    project.write("game/data/scene.bin", &gltf.bin);
+    std::os::unix::fs::symlink(project.path("shared"), project.path("game/models")).unwrap();
+    let cooked = project.cook_file(&project.path("game/models/scene.gltf")).unwrap();
+    assert_eq!(cooked.summary.triangles(), 1);
+}
+
+#[test]
+fn a_file_uri_may_name_the_local_host() {
+    let (project, gltf) = (Project::new(), Gltf::of(json!([{"mesh": 0}])));
+    let path = project.write("data/scene.bin", &gltf.bin).display().to_string();
+    for host in ["", "localhost"] {
+        let uri = format!("file://{host}/{}", path.trim_start_matches('/'));
+        let cooked = project.cook_file(&project.write("scene.gltf", gltf.text(Some(&uri))));
+        assert!(cooked.unwrap().summary.warnings().is_empty(), "{uri}");
+    }
+}

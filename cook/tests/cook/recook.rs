@@ -241,3 +241,11 @@ fn any_number_of_threads_gives_the_same_bytes() {
     let alone = cook(1);
     assert!([2, 7].into_iter().all(|threads| cook(threads) == alone));
 }
+
+#[test]
+fn a_first_cook_reuses_nothing_though_its_steps_repeat() {
+    let town = Town::new();
+    (0..TEXTURES).for_each(|n| _ = town.project.write(&format!("art/{n}.png"), picture(0)));
+    assert_eq!(town.cook().steps_reused(), 0);
+    assert!(town.cook().steps_reused() > 0);
+}

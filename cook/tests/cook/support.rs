@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use farfield_content::{Material, Model};
-use farfield_cook::{CookError, Cooker, Summary, survey};
+use farfield_cook::{CookError, Cooker, Summary};
 use farfield_loader::{Archive, Bytes};
 use farfield_streaming::Aabb;
 use farfield_world::inspect::{Inspector, MapInfo};
@@ -185,7 +185,7 @@ impl Project {
         let bytes = fs::read(self.path("out.pack")).unwrap();
         let archive = Archive::from_bytes("out.pack", bytes.clone()).unwrap();
         let mut actors = Vec::new();
-        let surveyed = survey(&archive, |facts| {
+        let surveyed = Cooker::new().survey(&archive, |facts| {
             let info = facts.info();
             let flags =
                 [info.is_mobile(), info.has_physics(), info.replicates(), info.is_manager()];

@@ -26,8 +26,8 @@ pub(super) struct Site<'a> {
     pub offset: Point,
     /// How many nodes the maps before it have.
     pub first_node: usize,
-    /// In pixels.
-    pub range: f64,
+    /// The least and the greatest default range of the maps that it is placed in, in pixels.
+    pub ranges: [f64; 2],
 }
 
 /// A node whose depth is not yet final.
@@ -245,7 +245,13 @@ impl<'a> Builder<'a, '_, '_> {
     /// The bounds that bring something into range wherever on its map it can be seen. One that
     /// repeats, or scrolls at a pace of its own, is seen from elsewhere than where it lies.
     fn seen_from(&self, own: Rect, parallax: [f64; 2], repeat: [bool; 2]) -> Rect {
-        let (mut seen, limit, range) = (own, self.extent.union(own), self.site.range);
+        let [near, far] =
+            self.site.ranges.map(|range| self.seen_within(range, own, parallax, repeat));
+        near.union(far)
+    }
+
+    fn seen_within(&self, range: f64, own: Rect, parallax: [f64; 2], repeat: [bool; 2]) -> Rect {
+        let (mut seen, limit) = (own, self.extent.union(own));
         for axis in 0..2 {
             let (factor, origin) = (parallax[axis], self.parallax_origin()[axis]);
             if repeat[axis] || factor <= 0.0 {

@@ -139,7 +139,11 @@ impl<'a, 'b> Reader<'a, 'b> {
             tag @ ("map" | "world" | "tileset" | "template") => {
                 Err(other(&format!("a {tag}, not a")))
             }
-            _ => Err(other("no")),
+            "" => Err(other("no")),
+            tag => Err(CookError::unsupported(format_args!(
+                "it is no Tiled {wanted}: it calls itself `{}`",
+                element::brief(tag)
+            ))),
         });
         checked.map_err(|error| error.in_file(path))
     }

@@ -31,8 +31,10 @@ impl Reader<'_, '_> {
         object.name = element.filled("name").map_or(object.name, str::to_owned);
         object.class = element.class_or_type().or(object.class);
         object.position = element.pair(["x", "y"], 0.0)?;
-        for (side, name) in object.size.iter_mut().zip(["width", "height"]) {
-            *side = element.number(name)?.unwrap_or(*side);
+        // Only a whole size replaces a template's.
+        let size = element.pair(["width", "height"], 0.0)?;
+        if element.filled("template").is_none() || size.iter().all(|side| *side > 0.0) {
+            object.size = size;
         }
         object.rotation = element.number("rotation")?.unwrap_or(object.rotation);
         object.hidden = element.flag("visible")?.map_or(object.hidden, |visible| !visible);

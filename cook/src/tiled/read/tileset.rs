@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::files;
 use crate::references::Wanted;
 use crate::tiled::model::{Image, ImageSource, Tile, Tileset, Tilesets};
+use crate::tiled::properties::inherit;
 
 const ALIGNMENTS: [(&str, Option<[f64; 2]>); 10] = [
     ("unspecified", None),
@@ -111,8 +112,12 @@ impl Reader<'_, '_> {
             let [x, y] = [element.whole("x")?, element.whole("y")?].map(|at| at.unwrap_or(0));
             tile.part = Some([x, y, width, height]);
         }
-        for shape in element.all("objectgroup").flat_map(|group| group.all("object")) {
-            tile.shapes.push(self.object(path, shape, &Tilesets::default(), false)?);
+        for group in element.all("objectgroup") {
+            // Before Tiled 1.1 the group had properties of its own, which are now the tile's.
+            inherit(&mut tile.properties, &self.properties(path, group, None)?);
+            for shape in group.all("object") {
+                tile.shapes.push(self.object(path, shape, &Tilesets::default(), false)?);
+            }
         }
         Ok(tile)
     }

@@ -21,6 +21,9 @@ impl Reader<'_, '_> {
     /// Its maps, in the order of drawing.
     pub(super) fn world(&mut self, path: &Path, root: &Element) -> Result<Vec<Entry>> {
         let (mut entries, mut listed) = (Vec::new(), BTreeSet::new());
+        if let Some(own) = root.child("properties").filter(|own| !own.children.is_empty()) {
+            self.job.warnings.left_out("the properties of a Tiled world", self.place(path, own));
+        }
         for entry in root.all("entry") {
             let name =
                 entry.filled("fileName").ok_or_else(|| entry.error("a map has no `fileName`"))?;
@@ -65,7 +68,9 @@ impl Reader<'_, '_> {
             let path = folder.join(name);
             // A pattern need not fit the whole name, so it fits backups and pictures too.
             let is_map = matches!(extension_of(&path).as_str(), "tmx" | "tmj" | "json" | "xml");
-            let Some(captures) = regex.captures(name).filter(|_| is_map) else { continue };
+            let Some(captures) = regex.captures(name).filter(|_| is_map && path.is_file()) else {
+                continue;
+            };
             let place = |axis: usize| {
                 let text = captures.get(axis + 1).map_or("", |it| it.as_str());
                 let wrong =

@@ -1,5 +1,5 @@
 use farfield_content::{COLLISION_KIND, Collision, CollisionShape};
-use farfield_cook::{Cooker, survey};
+use farfield_cook::Cooker;
 
 use super::*;
 
@@ -22,13 +22,14 @@ fn boxes(nodes: Value) -> Gltf {
 /// The collision of each actor that has some, by name.
 fn payloads(cooked: &Cooked) -> Vec<(String, Vec<u8>)> {
     let (kept, mut found) = (cooked.packages(COLLISION_KIND), Vec::new());
-    survey(&cooked.archive, |actor| {
-        for asset in actor.info().assets().filter(|asset| kept.iter().any(|it| it == asset)) {
-            found.push((actor.name().to_owned(), cooked.archive.read(asset).unwrap().to_vec()));
-        }
-        Ok(())
-    })
-    .unwrap();
+    Cooker::new()
+        .survey(&cooked.archive, |actor| {
+            for asset in actor.info().assets().filter(|asset| kept.iter().any(|it| it == asset)) {
+                found.push((actor.name().to_owned(), cooked.archive.read(asset).unwrap().to_vec()));
+            }
+            Ok(())
+        })
+        .unwrap();
     found
 }
 

@@ -20,13 +20,15 @@ use crate::support::*;
 /// The names of an actor's assets of one kind, in order.
 fn assets(cooked: &Cooked, actor: ActorId, kind: [u8; 4]) -> Vec<String> {
     let (all, mut found) = (cooked.packages(kind), Vec::new());
-    farfield_cook::survey(&cooked.archive, |facts| {
-        if facts.id() == actor {
-            found.extend(facts.info().assets().map(str::to_owned).filter(|it| all.contains(it)));
-        }
-        Ok(())
-    })
-    .unwrap();
+    farfield_cook::Cooker::new()
+        .survey(&cooked.archive, |facts| {
+            if facts.id() == actor {
+                found
+                    .extend(facts.info().assets().map(str::to_owned).filter(|it| all.contains(it)));
+            }
+            Ok(())
+        })
+        .unwrap();
     found
 }
 

@@ -66,7 +66,8 @@ fn every_encoding_gives_the_same_archive() {
 #[test]
 fn each_orientation_puts_its_cells_where_tiled_does() {
     let corners = |attributes: &str| {
-        let attributes = format!(r#"{attributes} tilewidth="8" tileheight="4""#);
+        let width = if attributes.contains("tilewidth") { "" } else { r#"tilewidth="8""# };
+        let attributes = format!(r#"{attributes} {width} tileheight="4""#);
         let cooked = cook(&attributes, &layer("", &[1, 2, 3, 4]));
         let picture = letters(&cooked, [0, 0], [24, 12]).concat();
         ['c', 'g', 'k', 'o']
@@ -78,6 +79,8 @@ fn each_orientation_puts_its_cells_where_tiled_does() {
     let hexagons =
         r#"orientation="hexagonal" hexsidelength="4" staggeraxis="x" staggerindex="even""#;
     assert_eq!(corners(hexagons), [[0, 2], [6, 0], [0, 6], [6, 4]]);
+    let odd = hexagons.replace(r#""4""#, r#""3" tilewidth="9""#);
+    assert_eq!(corners(&odd), [[0, 2], [6, 0], [0, 6], [6, 4]]);
 }
 
 #[test]
@@ -189,9 +192,10 @@ fn a_collection_is_one_atlas_with_parts_of_images_and_render_sizes() {
 fn a_tile_keeps_its_animation_properties_and_shapes() {
     let tile = format!(
         r#"<tile id="0" type="Water"><properties><property name="wet" type="class" propertytype="Wet">{}</property></properties>
-        <objectgroup><object name="bank" x="1" width="1" height="0.5">{}</object></objectgroup>
+        <objectgroup>{}<object name="bank" x="1" width="1" height="0.5">{}</object></objectgroup>
         <animation><frame tileid="1" duration="100"/><frame tileid="2" duration="50"/></animation></tile></tileset>"#,
         properties(&[("cost:int", "3")]),
+        properties(&[("solid:bool", "true")]),
         properties(&[("grip:float", "0.5")])
     );
     let body =
@@ -206,6 +210,7 @@ fn a_tile_keeps_its_animation_properties_and_shapes() {
     let (quad, tileset) = (run.quads()[0], cooked.archive.read(run.tileset().unwrap()).unwrap());
     let tile = Tileset::parse(&tileset).unwrap().tile(quad.tile()).unwrap();
     assert_eq!((tile.class(), tile.property("wet.cost")), ("Water", Some(TileValue::Int(3))));
+    assert_eq!(tile.property("solid"), Some(TileValue::Bool(true)));
     let shape = tile.shapes().next().unwrap();
     assert_eq!((shape.kind(), shape.name()), (TileShapeKind::Rectangle, "bank"));
     assert!(shape.properties().eq([("grip", TileValue::Float(0.5))]));

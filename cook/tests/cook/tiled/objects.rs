@@ -143,8 +143,9 @@ fn an_object_borrows_from_its_template_its_tile_and_its_class_in_that_order() {
         json!({"propertyTypes": [{"name": "Chest", "type": "class", "members": members}]});
     project.write("game.tiled-project", classes.to_string());
 
-    let first = object(r#"template="kit/chest.tx" y="2""#, &[("a", "own")]);
-    let second = r#"<object template="kit/chest.tx" name="small" x="4" y="2" width="2"/>"#;
+    let first = object(r#"template="kit/chest.tx" y="2" width="0" height="0""#, &[("a", "own")]);
+    let second =
+        r#"<object template="kit/chest.tx" name="small" x="4" y="2" width="2" height="2"/>"#;
     let cooked = try_cook(&project, "", &objects(&format!("{first}{second}"))).unwrap();
     let chest = cooked.actor("chest");
     let found = ["a", "b", "c", "d", "icon", "id"].map(|key| chest.properties[key].clone());

@@ -57,6 +57,7 @@ fn a_pattern_places_the_maps_that_fit_it_and_no_backups() {
     {
         write_map(&project, name, gid);
     }
+    project.write("m_2_2.tmx/notes.txt", "");
     let world = |regexp| {
         let pattern = json!({"regexp": regexp, "multiplierX": 4, "multiplierY": 2, "offsetX": 4});
         cook_world(&project, json!({"patterns": [pattern], "type": "world"}))
@@ -80,4 +81,38 @@ fn a_world_toml_places_tiled_maps_like_any_scene() {
     let cooked = project.cook_file(&project.write("world.toml", toml)).unwrap();
     assert_eq!(of_kind(&cooked, "tiles")[0].level, "inn");
     assert_eq!(letters(&cooked, [20, 0], [2, 2]), ["ef", "gh"]);
+}
+
+#[test]
+fn a_worlds_own_properties_are_not_dropped_in_silence() {
+    let project = project();
+    write_map(&project, "a.tmx", 1);
+    let properties = json!([{"name": "music", "type": "string", "value": "calm"}]);
+    let world = json!({"maps": [{"fileName": "a.tmx"}], "properties": properties});
+    let cooked = cook_world(&project, world).unwrap();
+    assert_eq!(
+        cooked.summary.warnings(),
+        ["left out: the properties of a Tiled world (land.world:1)"]
+    );
+}
+
+#[test]
+fn the_bounds_of_what_has_parallax_follow_the_range_and_the_scale() {
+    let mut project = project();
+    let hills = scattered(r#"name="hills" parallaxx="0.5""#, &[([200, 3], 1)]);
+    let map =
+        project.write("map.tmx", tmx(r#"width="1000" height="10""#, &format!("{TILESET}{hills}")));
+    let toml = "[[maps]]\nname = 'town'\n[maps.settings]\ndefault_range = 100\n[[maps.scenes]]\nfile = 'map.tmx'";
+    let cooked = project.cook_file(&project.write("world.toml", toml)).unwrap();
+    assert_box(cooked.actor("hills").bounds, [300.0, 0.0, 3.0], [502.0, 0.0, 4.0]);
+
+    project.cooker = farfield_cook::Cooker::new().range(100.0).scale(0.5);
+    let cooked = project.cook_file(&map).unwrap();
+    assert_box(cooked.actor("hills").bounds, [100.0, 0.0, 1.5], [301.0, 0.0, 2.0]);
+}
+
+#[test]
+fn a_file_of_an_unknown_type_is_refused_by_that_type() {
+    let world = json!({"maps": [], "type": "World"});
+    refused(cook_world(&project(), world), &["land.world", "calls itself `World`"]);
 }
