@@ -1,8 +1,10 @@
 //! The window's options, and saving a picture of it.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use bevy::prelude::*;
+use bevy::render::pipelined_rendering::PipelinedRenderingPlugin;
 use bevy::render::render_resource::PipelineCache;
 use bevy::render::view::screenshot::{Screenshot, ScreenshotCaptured};
 use bevy::render::{MainWorld, RenderApp, RenderPlugin};
@@ -12,7 +14,7 @@ use crate::hud::{self, Statistics};
 use crate::start::numbers;
 
 /// Drawn with every pipeline compiled before the picture is taken, since one may ask for another.
-const CALM_FRAMES: u32 = 4;
+const CALM_FRAMES: u32 = 2;
 
 /// The options that every example has. As a plugin, it adds Bevy's own, the overlay and the HUD.
 #[derive(clap::Args, Resource, Clone)]
@@ -49,6 +51,12 @@ impl Plugin for Display {
         let bevy = DefaultPlugins
             .set(WindowPlugin { primary_window: Some(window), ..default() })
             .set(RenderPlugin { synchronous_pipeline_compilation, ..default() });
+        // A picture must know of the pipelines of the frame before.
+        let bevy = if self.screenshot.is_some() {
+            bevy.disable::<PipelinedRenderingPlugin>()
+        } else {
+            bevy
+        };
         app.add_plugins((bevy, OverlayPlugin::default().visible(self.overlay), hud::plugin));
         if self.no_statistics {
             let hide =
@@ -57,7 +65,9 @@ impl Plugin for Display {
         }
         if self.screenshot.is_some() {
             app.insert_resource(self.clone()).init_resource::<Progress>();
-            app.add_systems(Last, photograph);
+            // Nobody watches the loading screen, so streaming need not leave time for it.
+            let hurry = |mut it: ResMut<Streaming>| it.set_loading_budget(Duration::from_secs(5));
+            app.add_systems(Startup, hurry).add_systems(Last, photograph);
             app.sub_app_mut(RenderApp).add_systems(ExtractSchedule, watch_pipelines);
         }
     }
@@ -82,9 +92,13 @@ fn photograph(
         Status::Failed(_) => _ = commands.write_message(AppExit::error()),
         _ => {}
     }
-    camera.is_active = progress.seconds_ready > options.after;
+    camera.is_active = progress.seconds_ready > options.after && !progress.is_taken;
     progress.calm_frames = if camera.is_active { progress.calm_frames + 1 } else { 0 };
-    if progress.calm_frames > CALM_FRAMES && !std::mem::replace(&mut progress.is_taken, true) {
+    if camera.is_active {
+        info!("drawing a frame");
+    }
+    if progress.calm_frames > CALM_FRAMES {
+        progress.is_taken = true;
         commands.spawn(Screenshot::primary_window()).observe(save);
     }
 }
