@@ -3,6 +3,7 @@
 mod lights;
 mod materials;
 mod meshes;
+mod reloads;
 mod rigs;
 mod servers;
 mod stage;

@@ -131,7 +131,7 @@ fn tangents_are_made_only_for_meshes_under_a_normal_map_even_from_shared_buffers
     stage.assert_leaves_nothing();
 }
 
-fn morphed(vertices: u32) -> Scene {
+pub fn morphed(vertices: u32) -> Scene {
     let mut morph = MorphWriter::new(vertices);
     let steps: Vec<_> = (0..vertices).map(|at| [0.0, 0.0, at as f32]).collect();
     morph.target("bulge", &[(Semantic::Position, &steps)]).unwrap();

@@ -16,7 +16,7 @@ use crate::meshes::floats;
 use crate::stage::*;
 
 const BODY: u32 = 1;
-const HIP: u32 = 2;
+pub const HIP: u32 = 2;
 const KNEE: u32 = 3;
 
 fn member(rig: &str, name: &str, parent: &str, target: u32) -> ActorDef {
@@ -25,7 +25,7 @@ fn member(rig: &str, name: &str, parent: &str, target: u32) -> ActorDef {
 }
 
 /// Two copies of a rig, `a` and `b`, whose bodies spawn before their joints.
-fn twins() -> Scene {
+pub fn twins() -> Scene {
     let lifted = |y| [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0, y, 0.0]];
     let skin = Skin::write(&[Joint::new(KNEE, lifted(1.0)), Joint::new(HIP, lifted(2.0))]);
     let turned = Quat::from_rotation_y(1.0).to_array();
@@ -57,7 +57,7 @@ fn twins() -> Scene {
     })
 }
 
-fn play(stage: &mut Stage, top: Entity, clip: &str, seconds: f32) {
+pub fn play(stage: &mut Stage, top: Entity, clip: &str, seconds: f32) {
     let node = stage.get::<Clips>(top).get(clip).unwrap();
     let mut player = stage.app.world_mut().get_mut::<AnimationPlayer>(top).unwrap();
     player.play(node).seek_to(seconds).set_speed(0.0);

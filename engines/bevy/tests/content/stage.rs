@@ -102,14 +102,18 @@ impl Scene {
         self.texture(name, Texture::new(TextureFormat::Rgba8, 1, 1, 1, &[1, 2, 3, 4]).unwrap())
     }
 
-    pub fn pack(mut self) -> Pack {
+    pub fn pack(self) -> Pack {
         let pack = Pack(tempfile::tempdir().unwrap());
+        self.write(&pack);
+        pack
+    }
+
+    fn write(mut self, pack: &Pack) {
         let level = LevelDef::new("level").bounds(Aabb::new([-1.0; 3], [1.0; 3]));
         let map = MapDef::new("map").level(level.actors(self.actors));
         let mut writer = WorldWriter::new(ArchiveWriter::create(pack.path()).unwrap());
         writer.add_map(map, &mut self.assets).unwrap();
         writer.finish().unwrap();
-        pack
     }
 
     pub fn stage(self) -> Stage {
@@ -177,7 +181,7 @@ pub struct Stage {
     pub app: App,
     pub viewer: Entity,
     pub errors: Vec<String>,
-    _pack: Pack,
+    pack: Pack,
 }
 
 impl Stage {
@@ -192,16 +196,27 @@ impl Stage {
             plugin.configure(|builder| builder.loader(loader.unwrap()).garbage_delay(FRAME * 2)),
         );
         let viewer = app.world_mut().spawn(StreamingViewer::default()).id();
-        let mut stage = Self { app, viewer, errors: Vec::new(), _pack: pack };
-        // The file is opened on another thread.
+        let mut stage = Self { app, viewer, errors: Vec::new(), pack };
+        stage.run_while(|streaming| streaming.status().is_loading());
+        stage
+    }
+
+    /// Replaces the archive, and runs until the old version has gone.
+    pub fn reload(&mut self, scene: Scene) {
+        scene.write(&self.pack);
+        drop(self.streaming().runtime_mut().reload());
+        self.run_while(|streaming| streaming.runtime().is_reloading());
+    }
+
+    /// Files are opened on other threads, so that takes no certain number of frames.
+    fn run_while(&mut self, is_busy: fn(&Streaming) -> bool) {
         let began = Instant::now();
-        while stage.streaming().status().is_loading() {
-            assert!(began.elapsed().as_secs() < 120, "it never loads");
-            stage.run(1);
+        while is_busy(&self.streaming()) {
+            assert!(began.elapsed().as_secs() < 120, "it never ends");
+            self.run(1);
             std::thread::yield_now();
         }
-        stage.run(10);
-        stage
+        self.run(10);
     }
 
     pub fn world(&self) -> &World {
