@@ -12,14 +12,13 @@ use bevy_mesh::morph::{MeshMorphWeights, MorphWeights};
 use bevy_mesh::skinning::SkinnedMesh;
 use bevy_platform::hash::FixedHasher;
 use bevy_transform::components::Transform;
-use farfield::content::MORPH_WEIGHTS_PROPERTY;
 use farfield::{Actor, AssetHandle, ValueRef};
 
 use super::api::{MaterialName, StreamedCollision, StreamedTiles};
 use super::looks::{self, LookKey};
 use super::mesh::Shape;
 use super::store::{Content, content};
-use super::{CHUNK, COLLISION, MODEL, lights, rig, tiles};
+use super::{CHUNK, COLLISION, MODEL, lights, morph, rig, tiles};
 use crate::actors::Base;
 use crate::hierarchy::spawn_under;
 
@@ -155,13 +154,7 @@ pub(crate) fn redress(world: &mut World, entity: Entity, actor: &Actor) {
         take_off(world, entity);
         return put_on(world, entity, actor, new, Seat::Spawned);
     }
-    if let Some(mut weights) = world.get_mut::<MorphWeights>(entity) {
-        weights
-            .weights_mut()
-            .iter_mut()
-            .zip(morph_weights(actor))
-            .for_each(|(old, new)| *old = new);
-    }
+    morph::follow_properties(world, entity, actor);
     rig::follow_properties(world, entity, actor);
     lights::dress(world, entity, actor);
 }
@@ -184,7 +177,7 @@ fn take_off(world: &mut World, entity: Entity) {
 fn put_on(world: &mut World, entity: Entity, actor: &Actor, dressed: Dressed, seat: Seat) {
     let deformed = draw_models(world, entity, actor, dressed.is_mirrored, seat);
     if dressed.properties.is_some() || !deformed.is_empty() {
-        morph(world, entity, actor, &deformed);
+        morph::dress(world, entity, actor, &deformed);
         rig::dress(world, entity, actor, &deformed);
         lights::dress(world, entity, actor);
     }
@@ -233,27 +226,4 @@ fn draw_models(
             .put_on(world, wearer, seat, drawn);
     }
     deformed
-}
-
-fn morph_weights(actor: &Actor) -> Vec<f32> {
-    let Some(ValueRef::List(items)) = actor.property(MORPH_WEIGHTS_PROPERTY) else {
-        return Vec::new();
-    };
-    items.iter().map(|item| item.as_f64().unwrap_or(0.0) as f32).collect()
-}
-
-fn morph(world: &mut World, entity: Entity, actor: &Actor, deformed: &[(Entity, Shape)]) {
-    let morphed = || deformed.iter().filter(|(_, shape)| shape.needs.morph_weights > 0);
-    let mut weights = morph_weights(actor);
-    if let Some(count) = morphed().map(|(_, shape)| shape.needs.morph_weights).max() {
-        weights.resize(count, 0.0);
-    }
-    let first_mesh = morphed().next().map(|(_, shape)| shape.handle.clone());
-    // A server has them too, for its clips to write to.
-    if !weights.is_empty()
-        && let Ok(weights) = MorphWeights::new(weights, first_mesh)
-    {
-        insert(world, entity, weights);
-        morphed().for_each(|(part, _)| insert(world, *part, MeshMorphWeights::Reference(entity)));
-    }
 }

@@ -4,7 +4,6 @@ use bevy_asset::{Handle, RenderAssetUsages};
 use bevy_camera::primitives::Aabb;
 use bevy_ecs::prelude::*;
 use bevy_math::{Mat4, Vec3};
-use bevy_mesh::morph::{MAX_MORPH_WEIGHTS, MorphAttributes};
 use bevy_mesh::skinning::SkinnedMeshInverseBindposes;
 use bevy_mesh::{
     Indices, Mesh, MeshVertexAttribute, PrimitiveTopology, VertexAttributeValues as Values,
@@ -13,11 +12,9 @@ use farfield::content::{self, Attribute, Morph, Semantic, Topology, VertexFormat
 use farfield::loader::{BoxError, Package};
 use farfield::{Asset, AssetHandle};
 
+use super::morph;
 use super::remake::{Job, Origin};
 use super::store::{self, Content, content};
-
-/// A target that moves nothing takes no room in its package, and 48 bytes a vertex in Bevy.
-const MAX_MORPH_BYTES: u64 = 2 << 30;
 
 /// What an entity that draws a mesh must have beside it. Bevy's renderer fails if that is missing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,9 +24,9 @@ pub(super) struct Needs {
 }
 
 pub(super) struct Prepared {
-    mesh: Mesh,
-    bounds: Aabb,
-    needs: Needs,
+    pub(super) mesh: Mesh,
+    pub(super) bounds: Aabb,
+    pub(super) needs: Needs,
     origin: Origin,
 }
 
@@ -66,19 +63,7 @@ pub(super) fn prepare(package: &Package, usage: RenderAssetUsages) -> Result<Pre
     };
     add_influences(&mut prepared, source, vertices)?;
     if let Some(morph) = source.morph().and_then(input) {
-        let morph = Morph::parse(morph)?;
-        let (count, targets) = (morph.vertex_count(), morph.targets().len());
-        if count != source.vertex_count() {
-            let own = source.vertex_count();
-            return Err(format!("it has {own} vertices, and its morph targets {count}").into());
-        } else if targets > MAX_MORPH_WEIGHTS {
-            let name = package.name();
-            tracing::warn!(
-                "{name:?} is not morphed: Bevy takes {MAX_MORPH_WEIGHTS} targets at most"
-            );
-        } else {
-            add_morph(&mut prepared, morph, vertices)?;
-        }
+        morph::add(&mut prepared, Morph::parse(morph)?, source, vertices, package.name())?;
     }
     Ok(prepared)
 }
@@ -92,7 +77,7 @@ pub(super) fn prepare_with_tangents(
 
 /// The cooked vertex that each of Bevy's comes from, unless they are the same.
 #[derive(Clone, Copy)]
-struct Vertices<'a>(Option<&'a [u32]>);
+pub(super) struct Vertices<'a>(Option<&'a [u32]>);
 
 impl Vertices<'_> {
     fn pick<S, T>(self, cooked: &[S], read: impl Fn(&S) -> T) -> Vec<T> {
@@ -102,7 +87,7 @@ impl Vertices<'_> {
         }
     }
 
-    fn floats<const N: usize>(self, stream: Attribute<'_>) -> Vec<[f32; N]> {
+    pub(super) fn floats<const N: usize>(self, stream: Attribute<'_>) -> Vec<[f32; N]> {
         self.pick(stream.bytes().as_chunks().0.as_chunks().0, |it| it.map(f32::from_le_bytes))
     }
 
@@ -202,33 +187,6 @@ fn add_influences(
     prepared.mesh.insert_attribute(Mesh::ATTRIBUTE_JOINT_INDEX, Values::Uint16x4(joints));
     prepared.mesh.insert_attribute(Mesh::ATTRIBUTE_JOINT_WEIGHT, weights);
     Ok(prepared.mesh.generate_skinned_mesh_bounds()?)
-}
-
-fn add_morph(
-    prepared: &mut Prepared,
-    morph: Morph<'_>,
-    vertices: Vertices<'_>,
-) -> Result<(), BoxError> {
-    let (count, targets) = (prepared.mesh.count_vertices(), morph.targets().len());
-    if count as u64 * (targets * size_of::<MorphAttributes>()) as u64 > MAX_MORPH_BYTES {
-        return Err(format!("{targets} morph targets of {count} vertices pass 2 GiB").into());
-    }
-    let mut steps = Vec::with_capacity(count * targets);
-    let (mut min, mut max) = (Vec3::from(prepared.bounds.min()), Vec3::from(prepared.bounds.max()));
-    for target in morph.targets() {
-        let streams = [Semantic::Position, Semantic::Normal, Semantic::Tangent].map(|semantic| {
-            target.displacements(semantic).map_or(Vec::new(), |it| vertices.floats::<3>(it))
-        });
-        let step = |at: usize| streams.each_ref().map(|it| it.get(at).copied().unwrap_or_default());
-        steps.extend((0..count).map(|at| MorphAttributes::from(step(at).map(Vec3::from))));
-        // The bounds hold for any weights from 0 to 1.
-        min += streams[0].iter().copied().map(Vec3::from).fold(Vec3::ZERO, Vec3::min);
-        max += streams[0].iter().copied().map(Vec3::from).fold(Vec3::ZERO, Vec3::max);
-    }
-    prepared.mesh.set_morph_targets(steps);
-    prepared.mesh.set_morph_target_names(morph.targets().map(|it| it.name().into()).collect());
-    (prepared.bounds, prepared.needs.morph_weights) = (Aabb::from_min_max(min, max), targets);
-    Ok(())
 }
 
 /// The memory that it takes once Bevy has it.

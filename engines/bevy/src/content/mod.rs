@@ -12,6 +12,7 @@ mod looks;
 mod material;
 mod mesh;
 mod model;
+mod morph;
 mod remake;
 mod rig;
 mod settings;
@@ -64,7 +65,7 @@ pub(crate) fn register(app: &mut App, settings: api::ContentSettings) {
         app.init_asset::<api::CollisionShape>();
     }
     app.insert_resource(Content::new(settings));
-    let systems = (tiles::animate, tiles::drift);
+    let systems = (tiles::animate, tiles::drift, morph::keep_changed);
     app.add_systems(
         PostUpdate,
         systems

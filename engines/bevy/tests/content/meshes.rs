@@ -2,7 +2,7 @@
 
 use bevy_asset::RenderAssetUsages;
 use bevy_camera::primitives::Aabb;
-use bevy_camera::visibility::NoAutoAabb;
+use bevy_camera::visibility::{NoAutoAabb, ViewVisibility};
 use bevy_ecs::prelude::*;
 use bevy_farfield::{MaterialName, StreamedActor};
 use bevy_image::{CompressedImageFormatSupport, CompressedImageFormats};
@@ -159,6 +159,18 @@ fn morph_targets_follow_a_flat_mesh_and_their_weights_follow_the_property() {
     stage.run(2);
     assert_eq!(stage.get::<MorphWeights>(face).weights(), [1.0, 0.0]);
     stage.assert_leaves_nothing();
+}
+
+#[test]
+fn a_morphed_mesh_in_view_is_extracted_again_though_it_stands_still() {
+    let mut stage = morphed(4).stage();
+    let face = stage.named("face");
+    let changed =
+        |stage: &Stage| stage.world().entity(face).get_ref::<Aabb>().unwrap().last_changed();
+    let before = changed(&stage);
+    stage.app.world_mut().entity_mut(face).insert(ViewVisibility::VISIBLE);
+    stage.run(1);
+    assert_ne!(changed(&stage), before);
 }
 
 #[test]
