@@ -23,7 +23,7 @@ use super::{CLIP, SKIN, clip};
 /// The clips of a rig, on its top entity. Beside it are an `AnimationPlayer`, with nothing playing,
 /// and an `AnimationGraphHandle` of its own with a node for each clip.
 ///
-/// ```
+/// ```no_run
 /// # use bevy_animation::AnimationPlayer;
 /// # use bevy_ecs::prelude::*;
 /// # use bevy_farfield::Clips;

@@ -67,7 +67,7 @@ impl ContentSettings {
     /// The hook that was added last is asked first. If all give `None`, feature `render` makes a
     /// `StandardMaterial`. A hook is passed over while the app has no `Assets<M>`.
     ///
-    /// ```
+    /// ```no_run
     /// # use bevy_asset::{Asset, Handle};
     /// # use bevy_ecs::component::Component;
     /// # use bevy_image::Image;

@@ -287,7 +287,10 @@ impl Stage {
 
     #[track_caller]
     pub fn get<C: Component>(&self, entity: Entity) -> &C {
-        self.world().get(entity).expect(std::any::type_name::<C>())
+        let Some(component) = self.world().get(entity) else {
+            panic!("it has no {}", std::any::type_name::<C>())
+        };
+        component
     }
 
     #[track_caller]
