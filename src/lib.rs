@@ -23,3 +23,8 @@ struct GameManual;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/disk-cache.md")]
 struct DiskCacheManual;
+
+/// Compiles the samples of the manual of remote archives.
+#[cfg(all(doctest, feature = "remote"))]
+#[doc = include_str!("../docs/remote.md")]
+struct RemoteManual;

@@ -103,7 +103,10 @@ impl Client {
                     continue;
                 }
                 Ok(_) => "cut the body short".to_owned(),
-                Err(_) => format!("stalled for {:?}", self.stall_timeout),
+                Err(_) => {
+                    self.connections.forget();
+                    format!("stalled for {:?}", self.stall_timeout)
+                }
             };
             let message = format_args!("the server {what}, after {done} of {len} bytes");
             return Err(Fault::passing(ErrorKind::Network, message));
@@ -128,6 +131,7 @@ impl Client {
                 Ok(Ok(result)) => return Ok(result),
                 Ok(Err(fault)) => fault,
                 Err(_) => {
+                    self.connections.forget();
                     let message =
                         format!("the server stalled: no answer in {:?}", self.stall_timeout);
                     Fault::passing(ErrorKind::Network, message)

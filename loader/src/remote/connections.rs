@@ -6,6 +6,7 @@
 //! first looks there before it connects.
 
 use std::any::Any;
+use std::collections::hash_map::Entry;
 use std::future::Future;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
@@ -13,6 +14,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use object_store::client::{HttpError, HttpRequest, HttpResponse, HttpService};
+use rustc_hash::FxHashMap;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use tokio::sync::OnceCell;
@@ -35,7 +37,7 @@ tokio::task_local! {
 }
 
 /// What decides which client a request needs.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Route {
     /// Reading the system's certificates takes a while, and plain HTTP does without.
     pub secure: bool,
@@ -49,6 +51,7 @@ impl Route {
     }
 }
 
+#[derive(Clone)]
 struct Clients {
     requests: reqwest::Client,
     dialler: reqwest::Client,
@@ -57,7 +60,9 @@ struct Clients {
 pub(super) struct Connections {
     roots: Vec<CertificateDer<'static>>,
     connect_timeout: Duration,
-    clients: [[OnceCell<Clients>; 2]; 2],
+    /// By [`Route::secure`].
+    tls: [OnceCell<rustls::ClientConfig>; 2],
+    clients: Mutex<FxHashMap<Route, Clients>>,
     stash: Stash,
 }
 
@@ -72,13 +77,14 @@ impl Connections {
         Ok(Connections {
             roots,
             connect_timeout: options.stall_timeout.min(LONGEST_CONNECT),
+            tls: Default::default(),
             clients: Default::default(),
             stash: Stash::default(),
         })
     }
 
     pub async fn client(&self, route: Route) -> Result<reqwest::Client, Fault> {
-        Ok(self.clients(route).await?.requests.clone())
+        Ok(self.clients(route).await?.requests)
     }
 
     /// Sends a request that is addressed to `url`.
@@ -88,7 +94,8 @@ impl Connections {
         request: HttpRequest,
     ) -> Result<Result<HttpResponse, HttpError>, Fault> {
         let client = &self.clients(Route::to(url)).await?.requests;
-        Ok(ORIGIN.scope(url.origin(), HttpService::call(client, request)).await)
+        let response = ORIGIN.scope(url.origin(), HttpService::call(client, request)).await;
+        Ok(response.inspect_err(|_| self.forget()))
     }
 
     /// Starts `count` connections to the origin of `url`. It sends no request.
@@ -100,37 +107,50 @@ impl Connections {
         }
     }
 
-    async fn clients(&self, route: Route) -> Result<&Clients, Fault> {
+    /// Has later requests make new connections. When a player changes networks all the old ones die
+    /// in silence, and each would use up a retry.
+    pub fn forget(&self) {
+        lock(&self.clients).clear();
+        lock(&self.stash.0).clear();
+    }
+
+    async fn clients(&self, route: Route) -> Result<Clients, Fault> {
         let failed = |why: BoxError| {
             Fault::lasting(ErrorKind::Network, format_args!("cannot set up a client: {why}"))
         };
-        let cell = &self.clients[usize::from(route.secure)][usize::from(route.direct)];
-        cell.get_or_try_init(|| async {
+        let tls = self.tls[usize::from(route.secure)].get_or_try_init(|| async {
             let roots = route.secure.then(|| self.roots.clone());
-            let tls = tokio::task::spawn_blocking(|| tls(roots)).await;
-            let tls = tls.map_err(|why| failed(why.into()))?.map_err(failed)?;
-            let build = |dials| {
-                let stash = self.stash.clone();
-                let layer = move |inner| Stashing { inner, stash: stash.clone(), dials };
-                let builder = reqwest::Client::builder()
-                    .tls_backend_preconfigured(tls.clone())
-                    .user_agent(concat!("farfield/", env!("CARGO_PKG_VERSION")))
-                    .redirect(reqwest::redirect::Policy::none())
-                    .no_gzip()
-                    .no_brotli()
-                    .no_zstd()
-                    .no_deflate()
-                    .connect_timeout(self.connect_timeout)
-                    // A shared connection that has died would otherwise get every retry too.
-                    .http2_keep_alive_interval(LONGEST_CONNECT)
-                    .http2_keep_alive_timeout(2 * LONGEST_CONNECT)
-                    .connector_layer(tower_layer::layer_fn(layer));
-                let builder = if route.direct { builder.no_proxy() } else { builder };
-                builder.build().map_err(|why| failed(why.without_url().into()))
-            };
-            Ok(Clients { requests: build(false)?, dialler: build(true)? })
+            tokio::task::spawn_blocking(|| tls(roots)).await?
+        });
+        let tls = tls.await.map_err(failed)?;
+        let build = |dials| self.build(route, tls, dials).map_err(|why| failed(why.into()));
+        Ok(match lock(&self.clients).entry(route) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(slot) => {
+                slot.insert(Clients { requests: build(false)?, dialler: build(true)? }).clone()
+            }
         })
-        .await
+    }
+
+    fn build(
+        &self,
+        route: Route,
+        tls: &rustls::ClientConfig,
+        dials: bool,
+    ) -> reqwest::Result<reqwest::Client> {
+        let stash = self.stash.clone();
+        let layer = move |inner| Stashing { inner, stash: stash.clone(), dials };
+        let builder = reqwest::Client::builder()
+            .tls_backend_preconfigured(tls.clone())
+            .user_agent(concat!("farfield/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none())
+            .no_gzip()
+            .no_brotli()
+            .no_zstd()
+            .no_deflate()
+            .connect_timeout(self.connect_timeout)
+            .connector_layer(tower_layer::layer_fn(layer));
+        if route.direct { builder.no_proxy() } else { builder }.build()
     }
 }
 

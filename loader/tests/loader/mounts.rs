@@ -237,3 +237,15 @@ fn loading_one_package_reads_a_few_index_pages_however_large_the_archive() {
     assert_intact(&rig.load("12345").unwrap());
     assert!(rig.loader.counters().index_bytes_read() <= 512 + 3 * 4096);
 }
+
+#[cfg(not(feature = "remote"))]
+#[test]
+fn an_address_names_the_feature_that_it_needs() {
+    let address = "http://me:secret@127.0.0.1:1/game.pack?secret";
+    let archive = farfield_loader::Archive::open(address);
+    for error in [loader().mount(address).unwrap_err(), archive.unwrap_err()] {
+        assert_eq!(error.kind(), ErrorKind::Unsupported);
+        assert_eq!(error.file(), Some("http://127.0.0.1:1/game.pack"));
+        assert!(error.to_string().contains("feature `remote`"), "{error}");
+    }
+}

@@ -174,3 +174,17 @@ fn what_is_no_whole_archive_is_named_for_what_it_is() {
         assert_eq!((error.kind(), error.is_passing()), (kind, false), "{error}");
     }
 }
+
+#[test]
+fn connections_that_have_died_in_silence_do_not_use_up_the_retries() {
+    let pack = Pack::new(1, 20, 100_000);
+    let (server, loader) = opened(&pack, options().stall_timeout(Duration::from_secs(3)));
+    let gate = Gate::before(&server, |_| true);
+    let batch = loader.load_batch((1..=8).map(|n| format!("p{}", 2 * n)));
+    farfield_test_server::eventually(|| server.requests().len() >= 8);
+    gate.open();
+    assert!(batch.wait(LONG));
+    let old = server.connections();
+    server.misbehave(move |r| if r.connection < old { Fault::Stall } else { Fault::None });
+    pack.load(&loader, 19).unwrap();
+}

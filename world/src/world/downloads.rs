@@ -45,7 +45,7 @@ impl WorldState {
         }
         let added = levels.extract_if(.., |&mut level| !self.is_of_map(level));
         let added = added.filter(|&level| self.added.get(level).is_some());
- let sources: Vec<_> = added.filter_map(|level| self.package_of(level)).collect();
+        let sources: Vec<_> = added.filter_map(|level| self.package_of(level)).collect();
         let cooked = self.cooked.clone();
         let list = move || {
             if cooked.blank.is_some() {
