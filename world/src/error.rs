@@ -68,6 +68,15 @@ impl Error {
         if named { self } else { self.about(files.join(", ")) }
     }
 
+    /// Leaves out the package that was being read, if the trouble is with reaching the archive.
+    pub(crate) fn without_package(self, package: &str) -> Self {
+        if !matches!(self.kind, ErrorKind::Network | ErrorKind::NotFound) {
+            return self;
+        }
+        let message = self.message.replacen(&format!("package {package:?}: "), "", 1).into();
+        Self { message, ..self }
+    }
+
     pub(crate) fn is_unlisted(&self) -> bool {
         self.unlisted
     }

@@ -211,7 +211,7 @@ impl MapTicket {
                             ErrorKind::NotFound,
                             "there is no map in it; `farfield cook` makes an archive that has one",
                         ),
-                        false => error,
+                        false => error.without_package(MAPS_PACKAGE),
                     })?;
                 let maps = catalog.maps();
                 let found = name

@@ -94,11 +94,7 @@ impl Scheduler {
             match result {
                 Ok(pages) => query.supply(key.0, pages),
                 Err(error) => {
-                    // An archive that cannot be opened is no package's fault.
-                    let error = match key.1 {
-                        IndexPart::Header => error.clone(),
-                        _ => error.clone().in_package(query.request.name()),
-                    };
+                    let error = error.clone().in_package(query.request.name());
                     self.end_ask(id, Err(error));
                     continue;
                 }

@@ -89,9 +89,7 @@ fn retries_run_out_once_and_the_error_may_pass() {
 fn a_missing_archive_fails_once() {
     let server = Server::start();
     let error = pack().load(&mount(&server.url(PATH), options()), 0).unwrap_err();
-    let expected =
-        format!("{}: cannot read it: the server answers 404 Not Found", server.url(PATH));
-    assert_eq!(error.to_string(), expected);
+    assert_says(&error, "the server answers 404 Not Found");
     assert_eq!((error.kind(), error.is_passing()), (ErrorKind::NotFound, false));
     assert_eq!(server.requests().len(), 1);
 }

@@ -63,7 +63,8 @@ fn opening_goes_on_through_an_outage() {
 fn a_missing_archive_is_not_taken_for_one_with_no_map() {
     let server = Server::start();
     let error = World::open(server.url(PATH)).unwrap_err();
-    assert_says(&error, "404");
+    let cause = "cannot read it: the server answers 404 Not Found";
+    assert_eq!(error.to_string(), format!("{}: {cause}", server.url(PATH)));
     assert_eq!(error.kind(), ErrorKind::NotFound);
     assert_says(&World::open(server.put(PATH, Pack::new(1, 1, 9).bytes)).unwrap_err(), "no map");
 }
