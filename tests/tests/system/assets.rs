@@ -229,6 +229,25 @@ fn an_upload_can_be_failed_on_the_spot_and_not_later() {
 }
 
 #[test]
+fn a_level_that_is_retried_before_its_failed_upload_is_released_uploads_it_again() {
+    let mut rig = Rig::new(Blueprint::strip(1, 100).build());
+    let mut has_failed = false;
+    rig.engine.hook = Some(Box::new(move |change, frame, _| match change {
+        Change::Upload(upload) if !std::mem::replace(&mut has_failed, true) => {
+            assert!(frame.fail_upload(upload.asset().handle(), "the device is lost"));
+        }
+        Change::Level(level) if level.state() == LevelState::FailedToLoad => {
+            frame.world_mut(level.world()).unwrap().retry_failed();
+        }
+        _ => {}
+    }));
+    rig.viewer(0.0);
+    rig.settle();
+    assert_eq!(rig.visible(), ["t0"]);
+    assert_eq!(rig.world.stats().levels_failed, 1);
+}
+
+#[test]
 fn a_hold_made_while_closing_does_not_outlast_it() {
     let mut rig = Rig::new(Blueprint::strip(1, 100).asset("icon", 10, &[]).build());
     rig.viewer(0.0);

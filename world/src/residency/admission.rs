@@ -150,6 +150,13 @@ impl Residency {
         let claim = &self.claims[key];
         let unreserved =
             claim.assets.iter().map(|&asset| &self.assets[asset]).filter(|slot| slot.reserved == 0);
+        // A failed upload is about to be released. Taken back now, it would fail this claim unread.
+        if unreserved
+            .clone()
+            .any(|slot| slot.stamp.is_some() && matches!(slot.state, State::Failed(_)))
+        {
+            return Verdict::Stall;
+        }
         let more = claim.extra_bytes + unreserved.map(|slot| slot.size_bytes).sum::<u64>();
         let excess = self.excess_bytes(more, staging);
         if excess == 0 {

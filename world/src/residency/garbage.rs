@@ -51,8 +51,10 @@ impl Residency {
             slot.size_bytes = slot.size_bytes.max(slot.entry.footprint_bytes());
             (asset, std::mem::replace(&mut slot.state, State::Absent))
         });
-        if let State::Prepared(value) = state {
-            self.io.loader().discard(value);
+        match state {
+            State::Prepared(value) => self.io.loader().discard(value),
+            State::Failed(_) => self.pass.retry_if_stalled(),
+            _ => {}
         }
         asset.inspect(|asset| {
             self.uploads.remove(asset.handle().0);
