@@ -13,7 +13,6 @@ use crate::{Allocator, BoxError, Clock, Decoding, DiskCache, Error, Kind, Limits
 #[must_use]
 pub struct LoaderBuilder {
     pub(crate) workers: Option<usize>,
-    pub(crate) joins: bool,
     pub(crate) cache_bytes: u64,
     pub(crate) pool_bytes: u64,
     pub(crate) retries: u32,
@@ -32,7 +31,6 @@ impl Default for LoaderBuilder {
     fn default() -> LoaderBuilder {
         LoaderBuilder {
             workers: None,
-            joins: false,
             cache_bytes: 64 << 20,
             pool_bytes: 8 << 20,
             retries: 4,
@@ -54,12 +52,6 @@ impl LoaderBuilder {
     /// With 0, call [`Loader::run_job`] from threads of your own.
     pub fn workers(self, workers: usize) -> LoaderBuilder {
         LoaderBuilder { workers: Some(workers), ..self }
-    }
-
-    /// Has dropping the last clone wait for the workers to finish their jobs, even a stalled read,
-    /// so that none of them calls your code afterwards. By default they end by themselves.
-    pub fn join_on_drop(self, joins: bool) -> LoaderBuilder {
-        LoaderBuilder { joins, ..self }
     }
 
     /// How much is kept of packages that nobody holds; the least recently held go first. The

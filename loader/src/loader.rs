@@ -26,8 +26,9 @@ pub struct Loader(Arc<Owner>);
 
 struct Owner {
     runner: Arc<Runner>,
-    threads: Vec<thread::JoinHandle<()>>,
-    joins: bool,
+    workers: usize,
+    /// `None` once it has stopped.
+    threads: crate::sync::Mutex<Option<Vec<thread::JoinHandle<()>>>>,
     limits: Limits,
     retries: Retries,
     disk_cache: Option<DiskCache>,
@@ -36,13 +37,20 @@ struct Owner {
     remote: crate::sync::Mutex<crate::RemoteOptions>,
 }
 
-impl Drop for Owner {
-    fn drop(&mut self) {
+impl Owner {
+    fn stop(&self, waits: bool) {
+        let Some(threads) = self.threads.lock().take() else { return };
         // A worker that is inside a job ends by itself, once that returns.
-        if self.runner.close() || (self.joins && !self.runner.is_inside()) {
-            self.threads.drain(..).for_each(|thread| _ = thread.join());
+        if self.runner.close() || (waits && !self.runner.is_inside()) {
+            threads.into_iter().for_each(|thread| _ = thread.join());
         }
         self.disk_cache.as_ref().inspect(|cache| _ = cache.flush(crate::disk::CLOSING));
+    }
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.stop(false);
     }
 }
 
@@ -57,16 +65,16 @@ impl Loader {
             std::thread::available_parallelism().map_or(2, |cores| (cores.get() / 2).clamp(2, 8))
         };
         let workers = settings.workers.unwrap_or_else(half_the_cores);
-        let (joins, limits) = (settings.joins, settings.limits.clone());
+        let limits = settings.limits.clone();
         let retries = Retries { count: settings.retries, first_delay: settings.first_retry };
         let disk_cache = settings.disk_cache.clone();
         #[cfg(feature = "remote")]
         let remote = crate::sync::Mutex::new(settings.remote.clone());
         let runner = Arc::new(Runner::new(settings, workers));
-        let mut owner = Owner {
+        let owner = Owner {
             runner,
-            threads: Vec::new(),
-            joins,
+            workers,
+            threads: crate::sync::Mutex::new(Some(Vec::new())),
             limits,
             retries,
             disk_cache,
@@ -79,9 +87,17 @@ impl Loader {
             let thread = thread::Builder::new()
                 .name(format!("farfield-{index}"))
                 .spawn(move || runner.work());
-            owner.threads.push(thread.map_err(|cause| Error::io("start a worker thread", cause))?);
+            let thread = thread.map_err(|cause| Error::io("start a worker thread", cause))?;
+            owner.threads.lock().get_or_insert_default().push(thread);
         }
         Ok(Loader(Arc::new(owner)))
+    }
+
+    /// Ends it for all its clones: open and later requests fail as cancelled. Unlike dropping, it
+    /// waits for the workers to finish their jobs, even a stalled read, so that none of them calls
+    /// your code afterwards. From inside a job, or a second time, it waits for nothing.
+    pub fn shut_down(&self) {
+        self.0.stop(true);
     }
 
     /// Mounts an archive file, a folder or an address. A later mount overrides earlier ones by name.
@@ -249,7 +265,7 @@ impl Loader {
 
     /// The number of its worker threads.
     pub fn workers(&self) -> usize {
-        self.0.threads.len()
+        self.0.workers
     }
 
     /// Its memory now. Cheap enough for every frame.

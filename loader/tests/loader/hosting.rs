@@ -216,3 +216,23 @@ fn many_threads_load_cancel_and_evict_at_once() {
         thread::scope(|scope| (0..4).for_each(|seed| _ = scope.spawn(move || play(seed))));
     }
 }
+
+#[test]
+fn shutting_down_waits_for_a_running_decoder_though_a_clone_lives() {
+    let (entered, inside) = mpsc::channel();
+    let has_left = Arc::new(Mutex::new(false));
+    let leaving = has_left.clone();
+    let builder = Loader::builder().workers(1).decoder(farfield_loader::Kind::FILE, move |input| {
+        entered.send(())?;
+        while input.load("absent").wait(LONG).is_err_and(|it| it.kind() != ErrorKind::Cancelled) {}
+        thread::sleep(Duration::from_millis(20));
+        *leaving.lock().unwrap() = true;
+        Ok(())
+    });
+    let loader = in_memory(builder, numbered(Codec::None, [10]));
+    let (clone, _ticket) = (loader.clone(), loader.load("0"));
+    inside.recv().unwrap();
+    loader.shut_down();
+    assert!(*has_left.lock().unwrap());
+    assert_eq!(clone.load("0").wait(LONG).unwrap_err().kind(), ErrorKind::Cancelled);
+}

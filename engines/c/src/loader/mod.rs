@@ -92,7 +92,6 @@ impl Hosted {
         let delay = time_setting(desc.retry_seconds, "retry_seconds")?;
         let user = User(desc.user);
         let mut builder = Loader::builder()
-            .join_on_drop(true)
             .limits(descriptor(desc.limits)?.of_packages()?)
             .retries(retries.unwrap_or(4), delay.unwrap_or(Duration::from_millis(50)))
             .given(workers, LoaderBuilder::workers)
@@ -111,6 +110,13 @@ impl Hosted {
         allocator.iter().for_each(HostAllocator::adopt);
         let secrets = remote.adopt();
         Ok(Arc::new(Self { loader, in_runtime: false.into(), mounts: Mutex::default(), secrets }))
+    }
+}
+
+/// The host frees what its callbacks use as soon as this returns.
+impl Drop for Hosted {
+    fn drop(&mut self) {
+        self.loader.shut_down();
     }
 }
 
