@@ -80,8 +80,7 @@ pub unsafe extern "C" fn farfield_player_login(
     })
 }
 
-/// Queues a player's leaving, with their pawn. It also withdraws a login that is still waiting,
-/// and does nothing for a player who has gone.
+/// Queues a player's leaving, with their pawn. One who has gone already is ignored.
 ///
 /// Threads: any; not in a callback.
 #[unsafe(no_mangle)]

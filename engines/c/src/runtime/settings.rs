@@ -93,6 +93,11 @@ pub struct farfield_runtime_desc {
     pub remote: *const farfield_remote_desc,
     /// The map that seamless travels pass through; by default an empty one.
     pub transition_map: *const c_char,
+    /// How long watched files must be still before a save counts as finished; by default 0.2.
+    pub settle_seconds: f64,
+    /// Watches what is mounted by path, on a thread of its own, and reloads when that is saved. It
+    /// needs `FARFIELD_FEATURE_WATCH`.
+    pub watch: MaybeUninit<bool>,
     /// Sends `FARFIELD_CHANGE_INTEREST` as levels enter and leave each viewer's range.
     pub track_interest: MaybeUninit<bool>,
 }
@@ -111,7 +116,7 @@ impl farfield_runtime_desc {
         for preparer in descriptors(self.preparers, self.preparer_count, "preparers")? {
             builder = preparer.add_to(builder)?;
         }
-        descriptor(self.streaming)?.add_to(builder)
+        descriptor(self.streaming)?.add_to(self.add_watching(builder)?)
     }
 
     unsafe fn lease(&self) -> Result<Lease, Failure> {

@@ -97,6 +97,8 @@ pub struct farfield_actor {
     pub is_manager: bool,
     /// In an update, its transform is among what changed. If not, keep your own, which may be newer.
     pub was_moved: bool,
+    /// In a despawn, a reload has changed it, and the next spawn brings it back with a new handle.
+    pub is_replaced: bool,
 }
 
 impl Arena {
@@ -139,6 +141,7 @@ impl Arena {
             replicates: actor.replicates(),
             is_manager: actor.is_manager(),
             was_moved: actor.was_moved(),
+            is_replaced: actor.is_replaced(),
         }
     }
 }

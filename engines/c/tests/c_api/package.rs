@@ -160,7 +160,8 @@ fn a_packaged_library_still_catches_panics_beside_another_rust_library() {
 
 #[test]
 fn the_manuals_samples_compile() {
-    let manual = fs::read_to_string(in_crate("../../docs/c-package.md")).unwrap();
+    let read = |name| fs::read_to_string(in_crate("../../docs").join(name)).unwrap();
+    let manual = ["c.md", "c-package.md"].map(read).concat();
     for (language, variable, usual) in [("c", "CC", "cc"), ("cpp", "CXX", "c++")] {
         let fence = format!("```{language}\n");
         let samples = manual.split(&fence).skip(1).filter_map(|rest| rest.split("```").next());
