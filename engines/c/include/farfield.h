@@ -2238,6 +2238,11 @@ typedef struct farfield_runtime_desc {
     const struct farfield_remote_desc *remote;
     // The map that seamless travels pass through; by default an empty one.
     const char *transition_map;
+    // How long watched files must be still before a save counts as finished; by default 0.2.
+    double settle_seconds;
+    // Watches what is mounted by path, on a thread of its own, and reloads when that is saved. It
+    // needs `FARFIELD_FEATURE_WATCH`.
+    bool watch;
     // Sends `FARFIELD_CHANGE_INTEREST` as levels enter and leave each viewer's range.
     bool track_interest;
 } farfield_runtime_desc;
@@ -2341,6 +2346,8 @@ typedef struct farfield_actor {
     bool is_manager;
     // In an update, its transform is among what changed. If not, keep your own, which may be newer.
     bool was_moved;
+    // In a despawn, a reload has changed it, and the next spawn brings it back with a new handle.
+    bool is_replaced;
 } farfield_actor;
 
 // One thing for the engine to do or to know. The fields that its kind does not name are zero or
@@ -2404,6 +2411,13 @@ typedef struct farfield_change {
     // The player.
     struct farfield_player player;
 } farfield_change;
+
+// The result of a request, a restore, a reload or the writing of a save. Most move on only while
+// frames run, so never wait for one in a loop that runs none.
+typedef struct farfield_promise {
+    // Opaque. Zero is no promise.
+    uint64_t id;
+} farfield_promise;
 
 // What a runtime has done since it was made, and what it has now.
 typedef struct farfield_stats {
@@ -2594,13 +2608,6 @@ typedef struct farfield_request_desc {
     // A flush is due until the promise ends.
     bool blocking;
 } farfield_request_desc;
-
-// The result of a request, a restore, a reload or the writing of a save. Most move on only while
-// frames run, so never wait for one in a loop that runs none.
-typedef struct farfield_promise {
-    // Opaque. Zero is no promise.
-    uint64_t id;
-} farfield_promise;
 
 // What to open, and how.
 typedef struct farfield_world_desc {
@@ -3011,8 +3018,7 @@ farfield_status farfield_player_login(struct farfield_context context,
                                       const struct farfield_login_desc *desc,
                                       struct farfield_player *out_player);
 
-// Queues a player's leaving, with their pawn. It also withdraws a login that is still waiting,
-// and does nothing for a player who has gone.
+// Queues a player's leaving, with their pawn. One who has gone already is ignored.
 //
 // Threads: any; not in a callback.
 farfield_status farfield_player_logout(struct farfield_context context,
@@ -3353,6 +3359,28 @@ farfield_status farfield_next_change(struct farfield_runtime runtime,
 //
 // Threads: any; not in a callback.
 farfield_status farfield_flush_result(struct farfield_runtime runtime);
+
+// Opens every mount again, and has the coming frames replace what has changed. Play's changes,
+// viewers and ids are kept. If the new version is broken, the old one goes on and the promise says
+// why. It is yours to release; `out_promise` may be null.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_runtime_reload(struct farfield_runtime runtime,
+                                        struct farfield_promise *out_promise);
+
+// Mounts a patch or a folder over the rest, as part of a reload; if that fails, it is not
+// mounted. The promise is yours to release; `out_promise` may be null.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_runtime_mount_patch(struct farfield_runtime runtime,
+                                             const char *path,
+                                             struct farfield_promise *out_promise);
+
+// `FARFIELD_PENDING` during a reload. After one that failed, and until the next good one, it is
+// why that did.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_runtime_reload_status(struct farfield_runtime runtime);
 
 // Its counts and sizes. Cheap enough for every frame.
 //
