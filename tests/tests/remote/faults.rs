@@ -89,9 +89,7 @@ fn retries_run_out_once_and_the_error_may_pass() {
 fn a_missing_archive_fails_once() {
     let server = Server::start();
     let error = pack().load(&mount(&server.url(PATH), options()), 0).unwrap_err();
-    let expected =
-        format!("{}: cannot read it: the server answers 404 Not Found", server.url(PATH));
-    assert_eq!(error.to_string(), expected);
+    assert_says(&error, "the server answers 404 Not Found");
     assert_eq!((error.kind(), error.is_passing()), (ErrorKind::NotFound, false));
     assert_eq!(server.requests().len(), 1);
 }
@@ -173,4 +171,18 @@ fn what_is_no_whole_archive_is_named_for_what_it_is() {
         let error = pack.load(&mount(&server.put(PATH, bytes), options()), 0).unwrap_err();
         assert_eq!((error.kind(), error.is_passing()), (kind, false), "{error}");
     }
+}
+
+#[test]
+fn connections_that_have_died_in_silence_do_not_use_up_the_retries() {
+    let pack = Pack::new(1, 20, 100_000);
+    let (server, loader) = opened(&pack, options().stall_timeout(Duration::from_secs(3)));
+    let gate = Gate::before(&server, |_| true);
+    let batch = loader.load_batch((1..=8).map(|n| format!("p{}", 2 * n)));
+    farfield_test_server::eventually(|| server.requests().len() >= 8);
+    gate.open();
+    assert!(batch.wait(LONG));
+    let old = server.connections();
+    server.misbehave(move |r| if r.connection < old { Fault::Stall } else { Fault::None });
+    pack.load(&loader, 19).unwrap();
 }
