@@ -80,7 +80,7 @@ pub use package::Package;
 pub use priority::Priority;
 pub use queue::{Completion, Output, Pending, Progress, Queue};
 #[cfg(feature = "remote")]
-pub use remote::{Credentials, RemoteOptions, RemoteSource};
+pub use remote::{Credentials, RemoteOptions};
 pub use request::{Preparer, Request};
 pub use source::{FileSource, MappedSource, MemorySource, Read, ReadId, Source};
 pub use ticket::{Batch, Ticket};

@@ -119,7 +119,7 @@ impl Loader {
             #[cfg(feature = "remote")]
             {
                 let options = self.0.remote.lock().clone();
-                let source = crate::RemoteSource::new(&path.to_string_lossy(), &options)?;
+                let source = crate::remote::RemoteSource::new(&path.to_string_lossy(), &options)?;
                 return self.open_source(Arc::new(source));
             }
         }
@@ -147,7 +147,7 @@ impl Loader {
         address: &str,
         options: &crate::RemoteOptions,
     ) -> Result<MountId, Error> {
-        self.mount_source(crate::RemoteSource::new(address, options)?)
+        self.mount_source(crate::remote::RemoteSource::new(address, options)?)
     }
 
     /// Changes how later calls of [`mount`](Self::mount) reach addresses.

@@ -1,6 +1,9 @@
 //! Fetches one range through `object_store`.
 
 use std::ops::Range;
+use std::pin::pin;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -18,19 +21,22 @@ use super::connections::Connections;
 use super::credentials::parse_header;
 use super::exchange::{Exchange, Outcome, unsendable};
 use super::fault::{Fault, Outlook};
-use super::location::Location;
+use super::location::{Location, invalid};
 use super::options::OnDenied;
 use super::{Credentials, RemoteOptions, lock};
 use crate::{Error, ErrorKind};
 
 /// The least time between two calls of the user's `on_denied`.
 const REFRESH_PAUSE: Duration = Duration::from_secs(1);
+/// For how many stall timeouts a request waits its turn on a shared connection that is busy.
+const LONGEST_TURN: usize = 30;
 
 /// A range to fetch.
 #[derive(Clone, Debug)]
 pub(super) struct Fetch {
     pub range: Range<u64>,
-    /// Caches on the way are asked not to answer.
+    /// It follows wrong bytes: it goes where the address first led, and caches on the way are asked
+    /// not to answer.
     pub fresh: bool,
     /// How many more connections to make meanwhile, for the requests that will follow.
     pub dials: usize,
@@ -46,14 +52,19 @@ pub(super) struct Client {
     stall_timeout: Duration,
     connections: Arc<Connections>,
     learned: Mutex<Learned>,
+    /// The pieces of bodies that have come, for all requests.
+    pieces: AtomicU64,
 }
 
-/// What the last answer told.
+/// What answers have told.
 #[derive(Clone, Default)]
 struct Learned {
     /// Where the address redirects to. It is used until it fails, which saves a round trip, and
     /// keeps to one version when a name such as `latest` moves on.
     shortcut: Option<Url>,
+    /// Where it first led, until that place refuses. After a slip the address is asked again, since
+    /// it may know of another mirror; if it leads to another version, this is the way back.
+    first: Option<Url>,
     /// One connection carries all requests.
     multiplexed: bool,
 }
@@ -75,6 +86,9 @@ pub(super) fn no_retries() -> RetryConfig {
 impl Client {
     /// Checks the address and the options, with no I/O.
     pub fn new(address: &str, options: &RemoteOptions) -> Result<Client, Error> {
+        if options.stall_timeout.is_zero() {
+            return Err(invalid("the stall timeout must be longer than zero"));
+        }
         let headers = options.headers.iter().map(|(name, value)| parse_header(name, value));
         Ok(Client {
             location: Location::parse(address, options)?,
@@ -85,6 +99,7 @@ impl Client {
             stall_timeout: options.stall_timeout,
             connections: Arc::new(Connections::new(options)?),
             learned: Mutex::default(),
+            pieces: AtomicU64::new(0),
         })
     }
 
@@ -95,18 +110,16 @@ impl Client {
         let (size, len) = (result.meta.size, result.range.end - result.range.start);
         let (mut pieces, mut done) = (result.into_stream(), 0);
         while done < len {
-            let what = match timeout(self.stall_timeout, pieces.next()).await {
-                Ok(Some(Ok(mut piece))) => {
+            let what = match self.unless_stalled(pieces.next()).await {
+                Some(Some(Ok(mut piece))) => {
+                    self.pieces.fetch_add(1, Relaxed);
                     piece.truncate((len - done) as usize);
                     done += piece.len() as u64;
                     take(piece, size);
                     continue;
                 }
-                Ok(_) => "cut the body short".to_owned(),
-                Err(_) => {
-                    self.connections.forget();
-                    format!("stalled for {:?}", self.stall_timeout)
-                }
+                Some(_) => "cut the body short".to_owned(),
+                None => format!("stalled for {:?}", self.stall_timeout),
             };
             let message = format_args!("the server {what}, after {done} of {len} bytes");
             return Err(Fault::passing(ErrorKind::Network, message));
@@ -116,29 +129,50 @@ impl Client {
         Ok(())
     }
 
+    /// On a shared connection a server may send one body after another, so on a slow line a request
+    /// gets nothing while others do. That is no stall.
+    async fn unless_stalled<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let mut work = pin!(work);
+        for _ in 0..LONGEST_TURN {
+            let before = self.pieces.load(Relaxed);
+            if let Ok(done) = timeout(self.stall_timeout, &mut work).await {
+                return Some(done);
+            }
+            if !lock(&self.learned).multiplexed || self.pieces.load(Relaxed) == before {
+                break;
+            }
+        }
+        self.connections.forget();
+        None
+    }
+
     /// Asks again at once, once for each of these: a redirect that has run out, a bucket in another
     /// region, and credentials that have been refreshed.
     async fn ask(&self, fetch: &Fetch) -> Result<Option<GetResult>, Fault> {
         let (mut may_move, mut may_refresh) = (true, true);
         let mut learned = lock(&self.learned).clone();
+        if fetch.fresh {
+            learned.shortcut = learned.first.take().or(learned.shortcut);
+        }
         loop {
             let generation = self.credentials.generation();
             let bucket = match &self.location {
                 Location::S3(bucket) => Some((bucket, bucket.region())),
                 Location::Web(_) => None,
             };
-            let fault = match timeout(self.stall_timeout, self.ask_once(fetch, &learned)).await {
-                Ok(Ok(result)) => return Ok(result),
-                Ok(Err(fault)) => fault,
-                Err(_) => {
-                    self.connections.forget();
+            let fault = match self.unless_stalled(self.ask_once(fetch, &learned)).await {
+                Some(Ok(result)) => return Ok(result),
+                Some(Err(fault)) => fault,
+                None => {
                     let message =
                         format!("the server stalled: no answer in {:?}", self.stall_timeout);
                     Fault::passing(ErrorKind::Network, message)
                 }
             };
-            if learned.shortcut.take().is_some() {
-                lock(&self.learned).shortcut = None;
+            if let Some(failed) = learned.shortcut.take() {
+                let mut known = lock(&self.learned);
+                known.shortcut = None;
+                known.first.take_if(|first| *first == failed && fault.kind != ErrorKind::Network);
                 if fault.outlook != Outlook::Passing {
                     continue;
                 }
@@ -211,7 +245,9 @@ impl Client {
                     (address.origin(), address.path(), address.query())
                         != (url.origin(), url.path(), url.query())
                 });
-                *lock(&self.learned) = Learned { shortcut: moved.then_some(url), multiplexed };
+                let (mut known, shortcut) = (lock(&self.learned), moved.then_some(url));
+                let first = known.first.take().or_else(|| shortcut.clone());
+                *known = Learned { shortcut, first, multiplexed };
                 Ok(Some(result))
             }
             (Some(Outcome::PastTheEnd), _) => Ok(None),

@@ -197,7 +197,8 @@ fn word(text: &str) -> Option<&str> {
 
 /// `bytes 0-511/1000`, as a range and the size of the file.
 fn parse_content_range(text: &str) -> Option<(Range<u64>, u64)> {
-    let (range, size) = text.strip_prefix("bytes ")?.split_once('/')?;
+    let (_, rest) = text.split_once(' ').filter(|(unit, _)| unit.eq_ignore_ascii_case("bytes"))?;
+    let (range, size) = rest.split_once('/')?;
     let (first, last) = range.split_once('-')?;
     let [first, last, size] = [first, last, size].map(|number| number.trim().parse::<u64>().ok());
     let (first, last, size) = (first?, last?, size?);

@@ -26,7 +26,7 @@ mod want;
 pub(crate) use blocking::Blocking;
 pub use credentials::Credentials;
 pub use options::RemoteOptions;
-pub use source::RemoteSource;
+pub(crate) use source::RemoteSource;
 
 /// No code of the user's runs under these locks.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

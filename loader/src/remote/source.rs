@@ -1,5 +1,3 @@
-use std::fmt;
-
 use super::RemoteOptions;
 use super::dispatch::Message;
 use super::link::Link;
@@ -11,9 +9,8 @@ use crate::{Error, Priority, Read, ReadId, Source};
 /// Enough that a whole view waits here at once, where reads of any priority can be joined.
 const QUEUED_READS: usize = 2048;
 
-/// An archive at an `https://`, `http://` or `s3://` address. This is what
-/// [`Loader::mount`](crate::Loader::mount) uses for one.
-pub struct RemoteSource {
+/// An archive at an `https://`, `http://` or `s3://` address.
+pub(crate) struct RemoteSource {
     link: Link,
     /// To reopen it by. It may be signed.
     address: String,
@@ -69,11 +66,5 @@ impl Source for RemoteSource {
     /// It joins them itself, across gaps and priorities.
     fn max_joined_bytes(&self) -> u64 {
         0
-    }
-}
-
-impl fmt::Debug for RemoteSource {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("RemoteSource").field("name", &self.link.name).finish_non_exhaustive()
     }
 }

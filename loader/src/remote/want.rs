@@ -10,7 +10,7 @@ use crate::archive::header::Header;
 use crate::archive::pages::{PAGE_BYTES, is_sealed};
 use crate::disk::{Cached, PATIENCE};
 use crate::jobs::Body;
-use crate::{Entry, Error, Limits, Priority, Read, ReadId};
+use crate::{Entry, Error, ErrorKind, Limits, Priority, Read, ReadId};
 
 /// What part of an archive a range is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,7 +134,13 @@ impl Want {
         self.fail_with(error);
     }
 
-    fn fail_with(self, error: Error) {
+    fn fail_with(self, mut error: Error) {
+        // The address has served an archive before, so this is likely a portal that answers in the
+        // host's place. The disk cache takes a passing error for being offline.
+        let is_strange = matches!(error.kind(), ErrorKind::Network | ErrorKind::NotAnArchive);
+        if self.part == Part::Header && self.is_known() && is_strange {
+            error = error.passing(true);
+        }
         match self.sink {
             Sink::Loader(mut read) => read.end(Err(error)),
             Sink::Tool(_, reply) => _ = reply.send(Err(error)),

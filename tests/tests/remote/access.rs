@@ -158,6 +158,7 @@ fn a_bad_address_or_option_fails_the_mount() {
         (&good, options().header("a", "b\r\nc: d"), "value of the header `a`"),
         (&good, options().header("Range", "bytes=0-"), "the loader's to set"),
         (&good, options().root_certificates("text"), "not PEM"),
+        (&good, options().stall_timeout(std::time::Duration::ZERO), "longer than zero"),
     ] {
         let error = loader.mount_remote(address, &options).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::InvalidAddress, "{error}");

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use farfield::loader::{DiskCache, ErrorKind, Loader, RemoteOptions};
+use farfield::loader::{Archive, DiskCache, ErrorKind, Limits, Loader, RemoteOptions};
 use farfield::{Area, Readiness, Region, Viewer, World};
 use farfield_test_server::{Fault, Server};
 use farfield_tests::Blueprint;
@@ -134,4 +134,21 @@ fn a_downloaded_area_plays_with_the_server_gone() {
         assert_eq!(stand(&mut world, x), Readiness::Ready);
     }
     assert!(stand(&mut world, 0.0).error().is_some_and(|error| error.is_passing()));
+}
+
+#[test]
+fn a_portal_that_answers_in_the_hosts_place_is_being_offline() {
+    let (pack, folder) = (Pack::new(1, 4, 5000), tempdir().unwrap());
+    let server = pack.serve();
+    let address = server.url(PATH);
+    visit(&pack, &address, folder.path());
+    for page in ["Sign in".repeat(1000), "Sign in".into()] {
+        server.misbehave(move |_| Fault::Reply(200, Vec::new(), page.clone()));
+        let loader = run(&address, folder.path(), options());
+        pack.load(&loader, 0).unwrap();
+        assert!(pack.load(&loader, 3).unwrap_err().is_passing());
+        let cache = loader.disk_cache().unwrap();
+        Archive::open_cached(&address, &options(), cache, Limits::default()).unwrap();
+        assert_eq!(cache.stats().offline_opens(), 2);
+    }
 }

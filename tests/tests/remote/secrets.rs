@@ -3,9 +3,7 @@
 use std::fmt::Debug;
 
 use farfield::World;
-use farfield::loader::{
-    Archive, Credentials, Limits, Loader, RemoteOptions, RemoteSource, Source, display_name,
-};
+use farfield::loader::{Archive, Credentials, Limits, Loader, RemoteOptions, display_name};
 use farfield_test_server::logs::{self, SECRET};
 use farfield_test_server::{Fault, Server};
 
@@ -66,8 +64,7 @@ fn no_failure_shows_a_secret_in_an_error_or_a_log() {
     }
     server.behave();
     let (address, options) = (signed(&server), secretive(&server));
-    let source = RemoteSource::new(&address, &options).unwrap();
-    assert_discreet(&(&options, &source, source.name(), source.address()));
+    assert_discreet(&(&options, mount(&address, options.clone())));
     assert_discreet(&Archive::open_remote(&address, &options, Limits::default()).unwrap());
     let builder = World::builder().remote(options).patch(&address);
     assert_discreet(&builder);

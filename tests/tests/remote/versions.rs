@@ -1,7 +1,7 @@
 //! An archive that changes on its server.
 
 use farfield::loader::{Archive, ArchiveWriter, ErrorKind, Limits};
-use farfield_test_server::{ETags, Fault};
+use farfield_test_server::{ETags, Fault, Server};
 
 use crate::support::*;
 
@@ -88,4 +88,38 @@ fn a_remote_patch_is_refused_over_the_wrong_base() {
     right.unwrap();
     let error = wrong.unwrap_err();
     assert_eq!((error.kind(), error.file()), (ErrorKind::WrongBase, Some(&*patch)));
+}
+
+#[test]
+fn a_slip_after_a_redirect_has_moved_on_does_not_lose_the_open_version() {
+    let (old, new) = (Pack::new(1, 5, 100_000), Pack::new(2, 5, 100_000));
+    let (front, server) = (Server::start(), old.serve());
+    let lead = |to: String| front.misbehave(move |_| Fault::redirect(&to));
+    lead(server.url(PATH));
+    let loader = mount(&front.url("latest"), options());
+    old.load(&loader, 0).unwrap();
+    lead(server.put("new.pack", new.bytes));
+    server.take_requests();
+    fail_first(&server, 1, Fault::status(503));
+    old.load(&loader, 2).unwrap();
+
+    // A mirror of the same version takes over from one that stays down.
+    let mirror = old.serve();
+    lead(mirror.url(PATH));
+    server.set_down(true);
+    old.load(&loader, 4).unwrap();
+}
+
+#[test]
+fn an_upload_of_the_same_version_is_not_taken_for_a_new_one() {
+    let pack = Pack::new(1, 5, 100_000);
+    for sent in [0, 100, 150_000] {
+        let (server, loader) = opened(&pack, options());
+        server.put(PATH, pack.bytes[..sent].to_vec());
+        let error = pack.load(&loader, 2).unwrap_err();
+        assert_eq!((error.kind(), error.is_passing()), (ErrorKind::Network, true), "{error}");
+        assert_says(&error, "has no whole archive now");
+        server.put(PATH, pack.bytes.clone());
+        pack.load(&loader, 2).unwrap();
+    }
 }

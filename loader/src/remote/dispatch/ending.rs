@@ -96,15 +96,23 @@ impl Dispatcher {
     /// Ends or retries the suspects, by the header that the server has now.
     fn judge(&mut self, suspects: Vec<Want>, probe: &Flight, now: Instant) {
         self.recent.clear();
-        let current = parse_header(&probe.body, probe.size);
+        let current = parse_header(&probe.body, None);
+        let flaw = parse_header(&probe.body, probe.size).err();
         let not_before = Some(now + self.delay(suspects.iter().map(|want| want.mismatches).max()));
         for mut want in suspects {
             let opened = want.version().map(|header| header.content_id);
-            if current.as_ref().ok().map(|header| header.content_id) != opened {
+            let is_replaced = match &current {
+                Ok(header) => Some(header.content_id) != opened,
+                Err(error) => error.kind() == ErrorKind::Unsupported,
+            };
+            if is_replaced {
                 want.fail(Fault::replaced());
             } else if want.mismatches < REFETCHES.min(self.tuning.retries) {
                 (want.mismatches, want.not_before) = (want.mismatches + 1, not_before);
                 self.waiting.push(want);
+            } else if let Some(flaw) = &flaw {
+                // As during an upload, or behind a portal. The same version may be back soon.
+                want.fail(Fault::misbehaviour(format_args!("has no whole archive now: {flaw}")));
             } else {
                 let message = format!(
                     "bytes {:?} from the server fail their checksum, though the header is the same: \
