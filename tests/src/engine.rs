@@ -110,6 +110,7 @@ impl Engine {
                 hook(&change, frame, &mut self.checker);
             }
         }
+        self.checker.check_frame().expect("the frame ends whole");
     }
 
     fn apply(&mut self, change: &Change, frame: &mut Frame<'_>) {

@@ -47,6 +47,18 @@ impl Rig {
         seed: u64,
         set_up: impl FnOnce(RuntimeBuilder) -> RuntimeBuilder,
     ) -> Self {
+        Self::mounting(archive, seed, set_up, |loader, disk| {
+            loader.mount_source(disk.clone()).expect("a mount");
+        })
+    }
+
+    /// Like [`with`](Self::with), but `mount` says where the archive is read from.
+    pub fn mounting(
+        archive: Vec<u8>,
+        seed: u64,
+        set_up: impl FnOnce(RuntimeBuilder) -> RuntimeBuilder,
+        mount: impl FnOnce(&Loader, &SimSource),
+    ) -> Self {
         let clock = VirtualClock::new();
         let engine = Engine::new(
             &Archive::from_bytes("test.pack", archive.clone()).expect("an archive"),
@@ -56,7 +68,7 @@ impl Rig {
         disk.set_latency(Duration::from_micros(100), Duration::from_millis(5));
         let loader =
             Loader::builder().workers(0).clock(Arc::new(clock.clone())).build().expect("a loader");
-        loader.mount_source(disk.clone()).expect("a mount");
+        mount(&loader, &disk);
         let world = set_up(World::builder().loader(loader)).open_mounted().expect("a world");
         Self { world, engine, disk, clock, budget: Duration::from_millis(2), allowed_bytes: None }
     }

@@ -61,6 +61,19 @@ fn a_servers_idle_frame_allocates_nothing() {
     assert_idle(&mut rig, &viewers);
 }
 
+#[test]
+fn an_idle_frame_allocates_nothing_while_files_are_watched_and_after_a_reload() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, archive) = (folder.path().join("strip.pack"), Blueprint::strip(30, 1000).build());
+    std::fs::write(&path, &archive).unwrap();
+    let watching = |builder: farfield::RuntimeBuilder| builder.watch(true);
+    let mut rig = Rig::mounting(archive, 1, watching, |loader, _| _ = loader.mount(&path).unwrap());
+    let reloaded = rig.world.reload();
+    let viewer = arrive(&mut rig, 1500.0);
+    assert_eq!(reloaded.result(), Some(Ok(())));
+    assert_idle(&mut rig, &[viewer]);
+}
+
 /// W6. It runs without the rig, whose logs would grow.
 #[test]
 fn the_heap_levels_off_over_ten_thousand_levels() {

@@ -176,4 +176,9 @@ fn every_file_of_every_format_is_watched() {
         assert!(watch.wait(LONG), "{name}");
         watch.cook().unwrap();
     }
+
+    town.project.write("notes.txt", "no source");
+    assert!(!watch.wait(Duration::ZERO));
+    town.project.write("game.tiled-project", "{}");
+    assert!(watch.wait(LONG));
 }

@@ -297,6 +297,10 @@ impl Runtime {
             error = error.in_one_of(&files);
         }
         self.abandon_reload();
+        #[cfg(feature = "watch")]
+        if error.is_passing() && !self.reloads.asks[0].forced {
+            self.watch.iter_mut().for_each(|watch| watch.retry(self.residency.clock));
+        }
         // A patch that is refused leaves nothing amiss.
         let is_news = self.reloads.asks[0].patch.is_some()
             || self.reloads.error.replace(error.clone()).as_ref() != Some(&error);

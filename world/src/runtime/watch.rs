@@ -19,6 +19,7 @@ use crate::io::{Exclusive, JobKey, Route};
 pub(super) const SETTLE_TIME: Duration = Duration::from_millis(200);
 /// How long a file that has been written to and is still open may be silent. Only Linux tells.
 const STILL_OPEN: Duration = Duration::from_secs(10);
+const RETRY: Duration = Duration::from_secs(1);
 
 /// What the watcher's thread leaves for the next frame.
 #[derive(Default)]
@@ -44,6 +45,11 @@ impl Watch {
     pub(super) fn new(settle_time: Duration) -> Self {
         let (signals, watcher) = Default::default();
         Self { settle_time, signals, mounts: None, starting: None, watcher, stirred_at: None }
+    }
+
+    /// No event may follow a failure that passes, as when an editor had the file locked.
+    pub(super) fn retry(&mut self, now: Duration) {
+        self.stirred_at = Some(now.saturating_add(RETRY));
     }
 }
 

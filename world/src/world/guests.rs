@@ -217,7 +217,13 @@ impl WorldState {
         if self.reopen_template(id) {
             return;
         }
-        if self.awaits_template(loose) || (stale && self.store.alive(id).is_none()) {
+        if let Some(root) = self.awaited_template(loose) {
+            return match self.guests.awaited.get(&(host, root)) {
+                _ if self.guests.failed.contains(&root) => self.stop_awaiting(host, id),
+                wait => self.keep_awaiting(host, id, wait.copied().unwrap_or(Wait::Coming)),
+            };
+        }
+        if stale && self.store.alive(id).is_none() {
             return self.keep_awaiting(host, id, Wait::Coming);
         }
         if !self.guests.claims.get(&id).is_some_and(|guest| guest.is_for(loose)) {
@@ -226,17 +232,17 @@ impl WorldState {
 
         let claim = self.guests.claims[&id].claim;
         residency.set_ranks(claim, self.levels[host].ranks);
+        if loose.template.is_some() && loose.expansion.is_some() {
+            // Its parts fare as it does.
+            self.play.subtree(id)[1..].iter().for_each(|&part| self.guests.wake(part));
+        }
         let outcome = match (residency.status(claim), &loose.template) {
             (Status::Pending(_), _) => return self.keep_awaiting(host, id, Wait::Coming),
-            (Status::Short | Status::Failed(_), Some(_)) if loose.expansion.is_some() => {
-                return self.close_template(id, None);
-            }
             (Status::Short, _) => return self.keep_awaiting(host, id, Wait::Short),
             (Status::Failed(error), _) => Err(error),
             (Status::Ready, Some(template)) => {
                 match self.expand_template(id, template, residency) {
                     Ok(()) => return,
-                    Err(_) if loose.expansion.is_some() => return self.close_template(id, None),
                     failed => failed,
                 }
             }

@@ -170,7 +170,7 @@ impl WorldState {
         self.rerank_guests(residency);
     }
 
-    fn rerank_level(&mut self, id: LevelId, residency: &mut Residency) {
+    pub(super) fn rerank_level(&mut self, id: LevelId, residency: &mut Residency) {
         let ranks = self.ranks_of(id);
         let level = &mut self.levels[id];
         let old = std::mem::replace(&mut level.ranks, ranks);

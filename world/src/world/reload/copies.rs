@@ -19,11 +19,12 @@ impl WorldState {
         loose.expansion.as_ref().is_some_and(|it| loose.template.is_some() || is_behind(it))
     }
 
-    /// Whether a guest must wait for the template that it is a part of.
-    pub(in crate::world) fn awaits_template(&self, loose: &Loose) -> bool {
-        let above = |loose: &Loose| Some(self.play.loose(loose.parent?)?.1);
-        self.reload.edition != 0
-            && successors(above(loose), |it| above(it)).any(|it| self.is_expanding_again(it))
+    /// The actor above a guest whose template it must wait for.
+    pub(in crate::world) fn awaited_template(&self, loose: &Loose) -> Option<ActorId> {
+        let loose_of = |id| self.play.loose(id).map(|(_, loose)| loose);
+        let first = loose.parent.filter(|_| self.reload.edition != 0);
+        let mut above = successors(first, |&id| loose_of(id)?.parent);
+        above.find(|&id| loose_of(id).is_some_and(|it| self.is_expanding_again(it)))
     }
 
     /// Has a guest's template read again, if that is due. Returns whether its record has changed.
@@ -45,11 +46,7 @@ impl WorldState {
 
     /// Notes that a guest's template has been put below it. With no `parts`, those that it has are
     /// to do.
-    pub(in crate::world) fn close_template(
-        &mut self,
-        root: ActorId,
-        parts: Option<BTreeMap<ActorId, ActorId>>,
-    ) {
+    fn close_template(&mut self, root: ActorId, parts: Option<BTreeMap<ActorId, ActorId>>) {
         let mut record = Record::clone(self.play.get(root).expect("it is being synced"));
         let loose = record.loose.as_mut().expect("it is a guest");
         let old = loose.expansion.take();

@@ -11,7 +11,7 @@ use crate::collections::WorkList;
 use crate::data::ActorId;
 use crate::handle::ActorSlot;
 use crate::residency::{ClaimKey, Residency, Status};
-use crate::world::{Outcome, WorldState};
+use crate::world::{LevelState, Outcome, WorldState};
 
 /// Actors looked at, and claims given up, in one slice.
 const ACTORS: u32 = 256;
@@ -42,7 +42,20 @@ struct Remnant {
 pub(super) struct Stall {
     pub(super) level: LevelId,
     pub(super) actor: ActorId,
-    pub(super) blocker: ActorId,
+    /// `None` if it waits for actors that a recook has taken out from below it.
+    pub(super) blocker: Option<ActorId>,
+}
+
+/// How long a tree waits for such actors to be given their new places.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Patience {
+    /// Their levels may still be loading.
+    #[default]
+    UntilLoaded,
+    /// So many trees waited in the last round.
+    WhileFewer(usize),
+    /// Those that are left wait for each other.
+    Spent,
 }
 
 #[derive(Default)]
@@ -63,13 +76,14 @@ pub(in crate::world) struct Renewal {
     /// Claims that no actor needs.
     spent: Vec<ClaimKey>,
     pub(super) stalls: Vec<Stall>,
+    pub(super) patience: Patience,
     /// The actors that the last batch despawned in order to spawn them again, parents first.
     pub(super) comeback: Vec<(LevelId, ActorId)>,
 }
 
 impl Renewal {
     pub(super) fn begin(&mut self, guests: BTreeMap<ActorId, ClaimKey>) {
-        (self.stage, self.guests) = (Stage::Stirring, guests);
+        (self.stage, self.guests, self.patience) = (Stage::Stirring, guests, Patience::default());
     }
 
     pub(super) fn linger(&mut self, level: LevelId) {
@@ -148,7 +162,9 @@ impl WorldState {
         if let Some(&id) = renewal.urgent.first() {
             worked |= self.sweep_level(id);
         }
-        while let Some(&id) = self.reload.renewal.awaited.last() {
+        while self.reload.renewal.stage != Stage::Stirring
+            && let Some(&id) = self.reload.renewal.awaited.last()
+        {
             let outcome = self.levels.get(id).map(|level| self.outcome(id, level.asked));
             if matches!(outcome, Some(Outcome::Pending(_))) {
                 return worked;
@@ -183,17 +199,39 @@ impl WorldState {
 
     /// Sends the levels back over the actors that need wait no longer.
     fn lift_stalls(&mut self) -> bool {
-        let stalls = std::mem::take(&mut self.reload.renewal.stalls).into_iter();
-        let (stalls, lifted): (Vec<_>, Vec<_>) = stalls.partition(|it| self.blocks(it.blocker));
+        let renewal = &self.reload.renewal;
+        let is_loading = |&id: &LevelId| {
+            self.levels.get(id).is_some_and(|it| it.state == LevelState::Loading && !it.short)
+        };
+        let still = !renewal.stalls.is_empty()
+            && renewal.stage != Stage::Stirring
+            && renewal.stalls.iter().all(|stall| stall.blocker.is_none())
+            && !self.levels.is_stirring()
+            && self.levels.next_to_spawn().is_none()
+            && !renewal.awaited.iter().any(is_loading);
+        let renewal = &mut self.reload.renewal;
+        renewal.patience = match renewal.patience {
+            patience if !still => patience,
+            Patience::UntilLoaded => Patience::WhileFewer(usize::MAX),
+            Patience::WhileFewer(before) if renewal.stalls.len() < before => {
+                Patience::WhileFewer(renewal.stalls.len())
+            }
+            _ => Patience::Spent,
+        };
+        let stalls = std::mem::take(&mut renewal.stalls).into_iter();
+        let waits = |stall: &Stall| stall.blocker.map_or(!still, |id| self.blocks(id));
+        let (stalls, lifted): (Vec<_>, Vec<_>) = stalls.partition(waits);
         self.reload.renewal.stalls = stalls;
         for &Stall { level, actor, .. } in &lifted {
             if self.levels.get(level).is_some_and(|level| level.state.is_shown()) {
-                self.respawn(actor, level);
-                self.levels[level].arrivals.push_back(actor);
+                let own = &mut self.levels[level];
+                let index = own.body.as_ref().and_then(|body| body.data.find(actor));
+                own.cursor = own.cursor.min(index.unwrap_or(u32::MAX));
+                own.arrivals.push_back(actor);
                 self.levels.queue_spawning(level);
-                self.levels.touch(level);
                 self.reload.renewal.awaited.push(level);
             }
+            self.levels.touch(level);
         }
         !lifted.is_empty()
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use farfield_streaming::LevelId;
 
-use super::renewal::Stall;
+use super::renewal::{Patience, Stall};
 use crate::actors::{Body, Fate};
 use crate::change::{Asset, Change};
 use crate::data::ActorId;
@@ -54,9 +54,11 @@ fn stand_alike(old: ActorRecord<'_>, new: ActorRecord<'_>) -> bool {
 impl WorldState {
     fn next_heir(&self, id: LevelId) -> Option<Heir> {
         let level = &self.levels[id];
-        let data = &level.body.as_ref()?.data;
+        let body = level.body.as_ref()?;
+        let data = &body.data;
         let native = Some(level.cursor).filter(|&cursor| cursor < data.len());
         let id = match native.map(|index| data.actor(index)) {
+            Some(_) if self.is_body_stale(body) => return None,
             Some(actor) if actor.flags().is_mobile() || !self.is_static(actor.id()) => return None,
             Some(actor) => actor.id(),
             None => *level.arrivals.front()?,
@@ -100,7 +102,7 @@ impl WorldState {
             // Whether the level goes on with those below it.
             let descend = match new {
                 None => false,
-                Some(_) if self.store[stale].fate != Fate::Alive => self.stall(level, id, id),
+                Some(_) if self.store[stale].fate != Fate::Alive => self.stall(level, id, Some(id)),
                 Some((body, index, parent)) if self.is_unchanged(stale, &body, index, parent) => {
                     // A transfer is told after this batch, which must then not have its actors.
                     let transfers = self.store[stale].level != level;
@@ -111,7 +113,12 @@ impl WorldState {
                     self.keep_actor(stale, level, body, index);
                     true
                 }
-                Some(_) => self.take_away(level, stale, &mut actors, residency),
+                Some(_) => {
+                    // Those below it can have their turn only once it is back.
+                    let descend = self.take_away(level, stale, &mut actors, residency);
+                    kept = if descend { MOST_KEPT } else { kept };
+                    descend
+                }
             };
             kept += 1;
             let level = &mut self.levels[level];
@@ -156,7 +163,7 @@ impl WorldState {
         }
     }
 
-    fn stall(&mut self, level: LevelId, actor: ActorId, blocker: ActorId) -> bool {
+    fn stall(&mut self, level: LevelId, actor: ActorId, blocker: Option<ActorId>) -> bool {
         self.reload.renewal.stalls.push(Stall { level, actor, blocker });
         false
     }
@@ -183,7 +190,10 @@ impl WorldState {
     ) -> bool {
         let tree: Vec<_> = self.store.subtree(root).map(|slot| self.store[slot].id).collect();
         if let Some(&blocker) = tree[1..].iter().find(|&&id| self.blocks(id)) {
-            return self.stall(level, tree[0], blocker);
+            return self.stall(level, tree[0], Some(blocker));
+        }
+        if tree[1..].iter().any(|&id| self.should_leave_first(level, tree[0], id)) {
+            return self.stall(level, tree[0], None);
         }
         let from = actors.len();
         self.levels.touch(self.store[root].level);
@@ -199,6 +209,26 @@ impl WorldState {
         }
         actors[from..].iter_mut().for_each(|actor| actor.replaced = back.contains(&actor.id()));
         left_out
+    }
+
+    /// Whether an actor is no longer below `root`, and may yet be given its new place. Despawned
+    /// with its old parent, it would be missing until then.
+    fn should_leave_first(&self, level: LevelId, root: ActorId, id: ActorId) -> bool {
+        let mut above = std::iter::successors(Some(id), |&id| self.new_parent(level, id)?);
+        let has_place = |(other, _)| self.level_state(other).is_shown() && self.has_own(other, id);
+        !above.any(|above| above == root)
+            && match self.reload.renewal.patience {
+                Patience::UntilLoaded => true,
+                Patience::WhileFewer(_) => self.levels.iter().any(has_place),
+                Patience::Spent => false,
+            }
+    }
+
+    fn has_own(&self, level: LevelId, id: ActorId) -> bool {
+        match self.play.loose(id) {
+            Some((record, _)) => record.place == self.levels[level].place,
+            None => self.new_parent(level, id).is_some(),
+        }
     }
 
     /// The parent that an actor has now, if it belongs to the level.

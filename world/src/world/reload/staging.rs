@@ -135,6 +135,8 @@ impl WorldState {
             let Some(id) = staging.stirred.pop() else { break };
             worked = true;
             if self.levels.get(id).is_some_and(|level| level.state.is_loaded()) {
+                // The ranks of a level that is at its target are not kept up.
+                self.rerank_level(id, residency);
                 let name = self.levels[id].place.name().clone();
                 let named = |error: Error| error.about(format_args!("level {name:?}"));
                 self.stage_level(staging, id, residency).map_err(named)?;
