@@ -28,3 +28,8 @@ struct DiskCacheManual;
 #[cfg(all(doctest, feature = "remote"))]
 #[doc = include_str!("../docs/remote.md")]
 struct RemoteManual;
+
+/// Compiles the samples of hot reload's manual.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/hot-reload.md")]
+struct HotReloadManual;
