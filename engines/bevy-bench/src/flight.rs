@@ -30,8 +30,9 @@ const NAP: Duration = Duration::from_millis(1);
 const SETTLING_FRAMES: u32 = 30;
 const PATIENCE: Duration = Duration::from_secs(20);
 
-pub const FLIGHT_FIGURES: [&str; 7] = [
+pub const FLIGHT_FIGURES: [&str; 8] = [
     "worst frame, ms",
+    "worst frame by the main thread's CPU time, ms",
     "99th percentile, ms",
     "median, ms",
     "mean, ms",
@@ -84,7 +85,7 @@ pub fn fly(contender: &dyn Contender, folder: &Path) -> Result<Vec<f64>> {
     let mean = times.samples.iter().sum::<f64>() / times.samples.len() as f64;
     let [worst, tail, median] = [1.0, 0.99, 0.5].map(|at| times.quantile(at));
     let figures: [_; FLIGHT_FIGURES.len()] =
-        [worst, tail, median, mean, first_view, late, late_in_teleport];
+        [worst, millis(run.most_cpu), tail, median, mean, first_view, late, late_in_teleport];
 
     (0..SETTLING_FRAMES).for_each(|_| run.frame());
     run.wait_for_view()?;
@@ -102,6 +103,8 @@ struct Run<'a> {
     next_frame: Instant,
     /// Of each frame, in milliseconds.
     times: Vec<f64>,
+    /// The most that the main thread has run in a frame.
+    most_cpu: Duration,
 }
 
 impl<'a> Run<'a> {
@@ -123,7 +126,17 @@ impl<'a> Run<'a> {
 
         let (cells, position) = (export::read_cells(folder)?, LEGS[0].start);
         let (next_frame, times) = (Instant::now(), Vec::with_capacity(1 << 12));
-        Ok(Self { contender, app, eye, position, cells, is_paced, next_frame, times })
+        Ok(Self {
+            contender,
+            app,
+            eye,
+            position,
+            cells,
+            is_paced,
+            next_frame,
+            times,
+            most_cpu: Duration::ZERO,
+        })
     }
 
     /// The milliseconds from opening until every cell in range is visible.
@@ -150,9 +163,10 @@ impl<'a> Run<'a> {
         std::thread::sleep(self.next_frame.saturating_duration_since(Instant::now()));
         let place = Transform::from_translation(DVec3::from(self.position).as_vec3());
         self.app.world_mut().entity_mut(self.eye).insert(place);
-        let start = Instant::now();
+        let (cpu_start, start) = (thread_time(), Instant::now());
         self.app.update();
         let end = Instant::now();
+        self.most_cpu = self.most_cpu.max(thread_time() - cpu_start);
         self.times.push(millis(end - start));
         self.next_frame =
             if self.is_paced { (self.next_frame + FRAME).max(end) } else { end + NAP };
@@ -169,4 +183,13 @@ impl<'a> Run<'a> {
 
 fn millis(time: Duration) -> f64 {
     time.as_secs_f64() * 1e3
+}
+
+/// How long this thread has run, which leaves out the time that it waited for a core.
+fn thread_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: it writes one `timespec`, to which it is given a pointer.
+    let result = unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    assert_eq!(result, 0, "each thread has a clock");
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }

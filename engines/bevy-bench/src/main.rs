@@ -37,7 +37,7 @@ usage: farfield-bevy-bench [--runs N] [--only TEXT] [--data FOLDER]
 
   --runs N       flights of each contender (default 3), which take 22 s each
   --only TEXT    only the table whose title contains TEXT: `first view` or `flight`
-  --data FOLDER  keep the city there for the next time (default: a temporary folder)";
+  --data FOLDER  keep the city's 2.3 GB there for the next time (default: a temporary folder)";
 
 fn child(mode: &str, label: &str, folder: &Path) -> Result<Vec<f64>> {
     let is_flight = mode == "fly";

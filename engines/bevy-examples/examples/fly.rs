@@ -51,7 +51,7 @@ fn main() -> AppExit {
     }
     App::new()
         .add_plugins((options.display.clone(), flying::plugin))
-        .add_plugins(FarfieldPlugin::open(archive))
+        .add_plugins(FarfieldPlugin::open(archive).watch(options.watch))
         .insert_resource(options)
         .add_systems(Startup, spawn_camera)
         .add_systems(Update, play_first_clips)

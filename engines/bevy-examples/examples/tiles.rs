@@ -51,7 +51,7 @@ fn main() -> AppExit {
     let options = Options::parse();
     App::new()
         .add_plugins(options.display.clone())
-        .add_plugins(FarfieldPlugin::open(&options.archive))
+        .add_plugins(FarfieldPlugin::open(&options.archive).watch(options.watch))
         .map_class("collision", wall)
         .insert_resource(options)
         .insert_resource(ClearColor(Color::BLACK))

@@ -98,6 +98,9 @@ fn show_statistics(
         "W A S D move, Tab cells, H hides this".to_owned(),
     ]
     .join("\n");
+    if let Some(error) = streaming.runtime().reload_error() {
+        text.0 += &format!("\nnot reloaded: {error}");
+    }
 }
 
 fn toggle(
