@@ -5,6 +5,7 @@ mod assets;
 mod broken;
 mod game;
 mod maps;
+mod meeting;
 mod pacing;
 mod random;
 mod support;

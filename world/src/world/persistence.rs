@@ -121,7 +121,8 @@ impl WorldState {
 
     /// Takes a restore's next step, if it can. Returns whether it did.
     pub(super) fn advance_restore(&mut self, residency: &mut Residency) -> bool {
-        let Some(mut restore) = self.restore.take() else { return false };
+        // The save is fitted to the map that the world is about to get.
+        let Some(mut restore) = self.restore.take_if(|_| !self.reload.behind) else { return false };
         let started = match restore.step {
             Step::Queued => Ok(false),
             _ => restore.errands.start_ready(self, residency),

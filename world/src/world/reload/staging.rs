@@ -105,7 +105,7 @@ impl WorldState {
         let progress = match &staging.draft.step {
             Step::Reading(_) => Progress::ReadingMap,
             Step::Done(Some(_)) if !self.play.has_journal() => Progress::Spoiled,
-            _ if self.restore.is_some() => Progress::Working,
+            _ if self.restore.is_some() && !self.reload.behind => Progress::Working,
             _ if !staging.first.as_ref().is_some_and(BTreeSet::is_empty) => Progress::Working,
             _ if staging.unsettled.is_empty() && self.guests.is_synced() => Progress::Ready,
             _ => Progress::Stragglers,
