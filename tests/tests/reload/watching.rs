@@ -86,6 +86,15 @@ impl Viewing {
     fn until_mesh_has(&mut self, bytes: usize) {
         self.until(|it| it.drawn("t0.floor").expect("there is no hole").1.len() == bytes);
     }
+
+    /// Saves the archive with a mesh of this length, and waits for the end of that reload.
+    #[cfg(unix)]
+    #[track_caller]
+    fn save_and_see(&mut self, archive: &Path, bytes: usize) {
+        fs::write(archive, Blueprint::strip(1, bytes).build()).unwrap();
+        self.until_mesh_has(bytes);
+        self.until(|it| !it.world.runtime().is_reloading());
+    }
 }
 
 /// H1.
@@ -150,6 +159,66 @@ fn a_loose_file_saved_in_any_way_arrives_only_when_whole() {
     drop(file);
     viewing.until_mesh_has(40);
     assert_eq!(viewing.uploads[1..], [vec![1; 10], vec![2; 20], vec![3; 40]]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_loose_file_that_is_made_long_before_it_is_written_does_not_arrive_empty() {
+    let folder = tempfile::tempdir().unwrap();
+    let [path, loose, mesh] =
+        ["world.pack", "loose", "loose/t0.mesh"].map(|it| folder.path().join(it));
+    fs::write(&path, Blueprint::strip(1, 1000).build()).unwrap();
+    fs::create_dir(&loose).unwrap();
+    let mut viewing = Viewing::open(&path, Some(&loose));
+    viewing.save_and_see(&path, 2000);
+
+    let mut file = File::create(&mesh).unwrap();
+    for _ in 0..150 {
+        std::thread::sleep(Duration::from_millis(2));
+        viewing.frame();
+    }
+    file.write_all(&[1; 10]).unwrap();
+    drop(file);
+    viewing.until_mesh_has(10);
+    assert_eq!(viewing.uploads.iter().map(Vec::len).collect::<Vec<_>>(), [1000, 2000, 10]);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_archive_behind_a_link_may_be_deleted_and_made_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let [link, real] = ["game/world.pack", "out/world.pack"].map(|it| folder.path().join(it));
+    [&link, &real].iter().for_each(|it| fs::create_dir(it.parent().unwrap()).unwrap());
+    fs::write(&real, Blueprint::strip(1, 1000).build()).unwrap();
+    std::os::unix::fs::symlink("../out/world.pack", &link).unwrap();
+    let mut viewing = Viewing::open(&link, None);
+    for bytes in [2000, 3000] {
+        fs::remove_file(&real).unwrap();
+        viewing.until(|it| it.world.runtime().reload_error().is_some());
+        viewing.save_and_see(&real, bytes);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_link_or_a_folder_on_the_way_to_an_archive_may_be_swapped() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    for (build, bytes) in [("a", 1000), ("b", 3000), ("c", 4000)] {
+        fs::create_dir_all(at(build).join("out")).unwrap();
+        fs::write(at(build).join("out/world.pack"), Blueprint::strip(1, bytes).build()).unwrap();
+    }
+    std::os::unix::fs::symlink("a", at("current")).unwrap();
+    let mut viewing = Viewing::open(&at("current/out/world.pack"), None);
+    viewing.save_and_see(&at("a/out/world.pack"), 2000);
+
+    std::os::unix::fs::symlink("b", at("next")).unwrap();
+    fs::rename(at("next"), at("current")).unwrap();
+    viewing.until_mesh_has(3000);
+    fs::rename(at("b"), at("old")).unwrap();
+    fs::rename(at("c"), at("b")).unwrap();
+    viewing.until_mesh_has(4000);
+    viewing.save_and_see(&at("b/out/world.pack"), 5000);
 }
 
 #[test]

@@ -115,6 +115,11 @@ impl Runtime {
     /// Drops a reload that was only hinted at, unless it is past its switch.
     #[cfg(feature = "watch")]
     pub(super) fn withdraw_hint(&mut self) {
+        // One that waits its turn would start in the middle of the save.
+        let asks = &mut self.reloads.asks;
+        if asks.len() > 1 {
+            asks.pop_back_if(|ask| !ask.forced);
+        }
         let hinted = self.reloads.asks.front().is_some_and(|ask| !ask.forced);
         if hinted && !matches!(self.reloads.step, Some(Step::Renewing)) {
             self.abandon_reload();

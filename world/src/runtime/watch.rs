@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use farfield_loader::{Edition, Priority};
-use notify::event::{AccessKind, AccessMode, ModifyKind};
-use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind};
+use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use super::Runtime;
 use crate::error::{Error, ErrorKind};
@@ -20,6 +20,8 @@ pub(super) const SETTLE_TIME: Duration = Duration::from_millis(200);
 /// How long a file that has been written to and is still open may be silent. Only Linux tells.
 const STILL_OPEN: Duration = Duration::from_secs(10);
 const RETRY: Duration = Duration::from_secs(1);
+/// Links may lead in a circle.
+const MOST_LINKS: usize = 40;
 
 /// What the watcher's thread leaves for the next frame.
 #[derive(Default)]
@@ -101,36 +103,86 @@ impl Runtime {
     }
 }
 
-/// Watches the folders that hold the mounts, since a save may replace the file itself.
-fn start(mounts: Vec<PathBuf>, signals: Arc<Signals>) -> Result<RecommendedWatcher, Error> {
-    let (mut targets, mut folders) = (BTreeSet::new(), BTreeMap::new());
-    for mount in &mounts {
-        // A link may be pointed elsewhere, and what it points at may be saved.
-        for target in [in_real_folder(mount), mount.canonicalize().ok()].into_iter().flatten() {
-            if target.is_dir() && !target.is_symlink() {
-                folders.insert(target.clone(), RecursiveMode::Recursive);
+/// What to listen for, and where. Folders are watched, since a save may replace the file itself.
+#[derive(Default, PartialEq)]
+struct Plan {
+    /// The mounts, and the links that lead to them.
+    targets: BTreeSet<PathBuf>,
+    folders: BTreeMap<PathBuf, RecursiveMode>,
+    /// The folders without which a plain save would go unheard. The rest may be closed to us.
+    needed: BTreeSet<PathBuf>,
+}
+
+impl Plan {
+    fn of(mounts: &[PathBuf]) -> Self {
+        // Any folder above may be swapped for another. Elsewhere than on Linux, watching one costs
+        // all that happens below it.
+        let reach = if cfg!(target_os = "linux") { usize::MAX } else { 1 };
+        let mut plan = Self::default();
+        for mount in mounts {
+            let (links, real) = follow(mount);
+            if real.is_dir() {
+                plan.folders.insert(real.clone(), RecursiveMode::Recursive);
+                plan.needed.insert(real.clone());
             }
-            if let Some(above) = target.ancestors().skip(1).find(|above| above.is_dir()) {
-                folders.entry(above.to_owned()).or_insert(RecursiveMode::NonRecursive);
+            plan.needed.extend(folders_above(&real).next().map(PathBuf::from));
+            for target in links.into_iter().chain([real]) {
+                for above in folders_above(&target).take(reach) {
+                    if above.parent().is_some() || plan.needed.contains(above) {
+                        plan.folders.entry(above.into()).or_insert(RecursiveMode::NonRecursive);
+                    }
+                }
+                plan.targets.insert(target);
             }
-            targets.insert(target);
         }
+        plan
     }
-    let mut listener = Listener { targets, open: BTreeSet::new(), signals };
-    listener.signals.writing.store(false, Ordering::Relaxed);
+}
+
+fn folders_above(path: &Path) -> impl Iterator<Item = &Path> {
+    path.ancestors().skip(1).filter(|above| above.is_dir())
+}
+
+fn start(mounts: Vec<PathBuf>, signals: Arc<Signals>) -> Result<RecommendedWatcher, Error> {
+    let plan = Plan::of(&mounts);
+    let mut listener =
+        Listener { targets: plan.targets.clone(), open: BTreeMap::new(), signals: signals.clone() };
+    signals.writing.store(false, Ordering::Relaxed);
     let failed = |path: &Path, cause| {
         Error::new(ErrorKind::Load, format_args!("{}: cannot watch it: {cause}", path.display()))
     };
     let first = mounts.first().map_or(Path::new(""), PathBuf::as_path);
-    let watcher = notify::recommended_watcher(move |event| listener.hear(event));
-    let mut watcher = watcher.map_err(|cause| failed(first, cause))?;
-    for (folder, mode) in &folders {
-        let is_covered = |above| folders.get(above) == Some(&RecursiveMode::Recursive);
+    // By default, each of our own reads would be an event too.
+    let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
+    let config = notify::Config::default().with_event_kinds(kinds);
+    let watcher = RecommendedWatcher::new(move |event| listener.hear(event), config);
+    let (mut watcher, mut moved) = (watcher.map_err(|cause| failed(first, cause))?, false);
+    for (folder, mode) in &plan.folders {
+        let is_covered = |above| plan.folders.get(above) == Some(&RecursiveMode::Recursive);
         if !folder.ancestors().skip(1).any(is_covered) {
-            watcher.watch(folder, *mode).map_err(|cause| failed(folder, cause))?;
+            match watcher.watch(folder, *mode) {
+                Err(_) if !folder.is_dir() => moved = true,
+                Err(cause) if plan.needed.contains(folder) => return Err(failed(folder, cause)),
+                _ => {}
+            }
         }
     }
+    // No event tells of a folder that came or went before its watch was in place.
+    signals.moved.fetch_or(moved || Plan::of(&mounts) != plan, Ordering::Relaxed);
     Ok(watcher)
+}
+
+/// The links that a path leads through, and where it ends, even if nothing is there just now.
+fn follow(path: &Path) -> (Vec<PathBuf>, PathBuf) {
+    let (mut links, mut path) = (Vec::new(), PathBuf::from_iter(path));
+    while links.len() < MOST_LINKS
+        && let Some(link) = path.ancestors().filter(|it| it.is_symlink()).last()
+        && let (Ok(to), Ok(rest)) = (link.read_link(), path.strip_prefix(link))
+    {
+        links.push(in_real_folder(link).unwrap_or_else(|| link.into()));
+        path = link.with_file_name(to).iter().chain(rest).collect();
+    }
+    (links, path.canonicalize().ok().or_else(|| in_real_folder(&path)).unwrap_or(path))
 }
 
 /// The path as events will spell it, whether or not it is there.
@@ -141,23 +193,21 @@ fn in_real_folder(path: &Path) -> Option<PathBuf> {
 
 struct Listener {
     targets: BTreeSet<PathBuf>,
-    /// The files that have been written to and not closed.
-    open: BTreeSet<PathBuf>,
+    /// The files that have been made or written to and not closed, and when that last was.
+    open: BTreeMap<PathBuf, Instant>,
     signals: Arc<Signals>,
 }
 
 impl Listener {
     fn hear(&mut self, event: notify::Result<Event>) {
         const CLOSED: EventKind = EventKind::Access(AccessKind::Close(AccessMode::Write));
-        // Whatever was lost may have been anything.
-        let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
+        let Ok(event) = event else { return self.signal(false) };
+        // Whatever was lost may have been anything, a new folder too.
+        if event.need_rescan() {
             self.open.clear();
-            return self.signal(false);
-        };
-        // Our own reading is an access.
-        if event.kind.is_access() && event.kind != CLOSED {
-            return;
+            return self.signal(true);
         }
+        self.open.retain(|_, written| written.elapsed() < STILL_OPEN);
         let renamed = matches!(event.kind, EventKind::Modify(ModifyKind::Name(_)));
         let came_or_went = renamed || event.kind.is_create() || event.kind.is_remove();
         for path in &event.paths {
@@ -165,15 +215,24 @@ impl Listener {
             if !on_the_way && !self.targets.iter().any(|target| path.starts_with(target)) {
                 continue;
             }
-            match event.kind {
-                EventKind::Modify(ModifyKind::Data(_)) if cfg!(target_os = "linux") => {
-                    self.open.insert(path.clone());
+            let file = path.symlink_metadata().ok().filter(|it| it.is_file());
+            let is_written = match event.kind {
+                EventKind::Modify(ModifyKind::Data(_)) => true,
+                // An exporter may think for a while before it writes. A hard link is never closed.
+                EventKind::Create(CreateKind::File) => {
+                    file.as_ref().is_some_and(|it| it.len() == 0)
                 }
-                kind if kind == CLOSED || came_or_went => _ = self.open.remove(path),
-                _ => {}
+                _ => false,
+            };
+            // An editor keeps its hidden swap file open for as long as it runs.
+            let is_hidden =
+                path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+            if is_written && !is_hidden && cfg!(target_os = "linux") {
+                self.open.insert(path.clone(), Instant::now());
+            } else if event.kind == CLOSED || came_or_went {
+                self.open.remove(path);
             }
-            let is_plain_file = path.symlink_metadata().is_ok_and(|it| it.is_file());
-            self.signal(on_the_way && !is_plain_file);
+            self.signal(on_the_way && file.is_none());
         }
     }
 
