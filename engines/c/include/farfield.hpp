@@ -182,6 +182,7 @@ protected:
 
 using Bytes = Owner<farfield_bytes, farfield_bytes_release>;
 using Context = Owner<farfield_context, farfield_context_close>;
+using Download = Owner<farfield_download, farfield_download_release>;
 using Draft = Owner<farfield_draft, farfield_draft_destroy>;
 using Hold = Owner<farfield_hold, farfield_hold_release, farfield_runtime>;
 using Promise = Owner<farfield_promise, farfield_promise_release>;
@@ -205,10 +206,13 @@ struct Ticket : Owner<farfield_ticket, farfield_ticket_release> {
     using Owner::Owner;
 
     // Its status is `FARFIELD_PENDING` until the load ends.
-    Result<const farfield_package *> poll() const { return get(farfield_ticket_poll, handle_); }
-    Result<const farfield_package *> wait(double timeout_seconds = forever) const {
+    Result<const farfield_package *> poll() const & { return get(farfield_ticket_poll, handle_); }
+    Result<const farfield_package *> wait(double timeout_seconds = forever) const & {
         return get(farfield_ticket_wait, handle_, timeout_seconds);
     }
+    // The package of a temporary would be gone before it could be read.
+    void poll() const && = delete;
+    void wait(double = forever) const && = delete;
 };
 
 struct Loader : Owner<farfield_loader, farfield_loader_destroy> {

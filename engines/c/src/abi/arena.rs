@@ -1,5 +1,6 @@
 //! Memory for what C is lent.
 
+use std::alloc::Layout;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
@@ -33,8 +34,13 @@ impl Arena {
         text.map_or(std::ptr::null(), |text| self.text(&text.to_string()))
     }
 
+    /// A copy that is aligned for any struct that the host may have stored in it.
     pub(crate) fn bytes(&self, bytes: &[u8]) -> *const c_void {
-        self.0.alloc_slice_copy(bytes).as_ptr().cast()
+        let layout = Layout::for_value(bytes).align_to(16).expect("they are in memory already");
+        let copy = self.0.alloc_layout(layout).as_ptr();
+        // SAFETY: the copy is new, and as long.
+        unsafe { copy.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        copy.cast()
     }
 
     pub(crate) fn one<T: Copy>(&self, value: T) -> *const T {

@@ -4,6 +4,18 @@ use farfield::{Aabb, Transform};
 
 use super::*;
 
+/// A place, in metres.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct farfield_point {
+    /// Along X.
+    pub x: f64,
+    /// Along Y.
+    pub y: f64,
+    /// Along Z.
+    pub z: f64,
+}
+
 /// An axis-aligned box, in metres.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

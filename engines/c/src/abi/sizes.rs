@@ -65,6 +65,18 @@ pub(crate) unsafe fn descriptor<T: Growing>(from: *const T) -> Result<T, Failure
     Ok(copy.assume_init())
 }
 
+/// Has the host fill in a descriptor, in room enough for that of any later header.
+pub(crate) unsafe fn asked_descriptor<T: Growing>(
+    ask: impl FnOnce(*mut T) -> Result<(), Failure>,
+) -> Result<T, Failure> {
+    let mut room = [0_u64; MOST_BYTES / size_of::<u64>()];
+    let at = room.as_mut_ptr().cast::<T>();
+    at.cast::<usize>().write(size_of::<T>());
+    ask(at)?;
+    at.cast::<usize>().write(MOST_BYTES);
+    descriptor(at)
+}
+
 /// Copies an array of descriptors, which lie as far apart as their size says.
 pub(crate) unsafe fn descriptors<T: Growing>(
     from: *const T,

@@ -33,8 +33,13 @@ impl<T> Registry<T> {
 
     pub(crate) fn insert(&self, value: T) -> u64 {
         let id = new_id();
-        self.entries.write().unwrap_or_else(PoisonError::into_inner).insert(id, Arc::new(value));
+        self.insert_as(id, Arc::new(value));
         id
+    }
+
+    /// For a value that must know its [`new_id`].
+    pub(crate) fn insert_as(&self, id: u64, value: Arc<T>) {
+        self.entries.write().unwrap_or_else(PoisonError::into_inner).insert(id, value);
     }
 
     pub(crate) fn get(&self, id: u64) -> Result<Arc<T>, Failure> {

@@ -19,7 +19,7 @@ pub enum farfield_value_kind {
     FARFIELD_VALUE_REAL = 3,
     /// `text`. In a value from farfield, `count` is its length.
     FARFIELD_VALUE_TEXT = 4,
-    /// `count` of `bytes`.
+    /// `count` of `bytes`. In a value from farfield, they are aligned to 16.
     FARFIELD_VALUE_BYTES = 5,
     /// `actor`, the id of an actor of the same map.
     FARFIELD_VALUE_ACTOR = 6,

@@ -132,15 +132,13 @@ impl AssetProvider for Provider {
     fn asset(&mut self, name: &str) -> Result<AssetDef, BoxError> {
         let Some(provide) = self.provide else { return NoAssets.asset(name) };
         let name = CString::new(name)?;
-        // SAFETY: zeros are a descriptor, the host gave this function for this `user`, and it
-        // vouches for the pointers that it fills in.
+        // SAFETY: the host gave this function for this `user`, and vouches for the pointers that it
+        // fills in.
         let asset = unsafe {
-            let mut desc = farfield_asset_desc {
-                size: size_of::<farfield_asset_desc>(),
-                ..std::mem::zeroed()
+            let ask = |out| {
+                call_fallible("`provide_asset`", || provide(self.user.get(), name.as_ptr(), out))
             };
-            let asked = || provide(self.user.get(), name.as_ptr(), &mut desc);
-            call_fallible("`provide_asset`", asked).and_then(|()| desc.def())
+            asked_descriptor::<farfield_asset_desc>(ask).and_then(|desc| desc.def())
         };
         Ok(asset.inspect_err(|why| self.refusal = Some(why.status))?)
     }

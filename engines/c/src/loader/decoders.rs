@@ -51,7 +51,7 @@ pub struct farfield_decoder_desc {
     pub size: usize,
     /// The kind. Required.
     pub kind: farfield_kind,
-    /// Handed back to each callback.
+    /// Handed back to each callback, until the loader has ended and its tickets are released.
     pub user: *mut c_void,
     /// Makes the value, and may say how many bytes that counts in the cache. `package` is valid
     /// during the call. An error fails that load alone. Required.
@@ -101,7 +101,7 @@ pub struct farfield_preparer_desc {
     pub size: usize,
     /// The kind. Required.
     pub kind: farfield_kind,
-    /// Handed back to each callback.
+    /// Handed back to each callback, until the loader ends, which may be after the runtime.
     pub user: *mut c_void,
     /// Makes the value. `package` is valid during the call. An error fails the levels that need
     /// the asset. Required.

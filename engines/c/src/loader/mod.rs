@@ -73,11 +73,27 @@ sized!(farfield_loader_desc, remote);
 /// More workers than this are a field that was never set.
 const MOST_WORKERS: usize = 1024;
 
+/// The calls that wait for a loader, and so may run its jobs, with no handle to it.
+#[derive(Clone, Default)]
+pub(crate) struct Waits(Arc<RwLock<()>>);
+
+impl Waits {
+    pub(crate) fn during<T>(&self, wait: impl FnOnce() -> T) -> T {
+        let _waiting = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        wait()
+    }
+
+    fn join(&self) {
+        drop(self.0.write().unwrap_or_else(PoisonError::into_inner));
+    }
+}
+
 /// A loader, with what all its handles share.
 pub(crate) struct Hosted {
     pub(crate) loader: Loader,
     /// A runtime sets its spare limit, so it can serve only one.
     pub(crate) in_runtime: AtomicBool,
+    pub(crate) waits: Waits,
     mounts: Mutex<BTreeMap<u64, MountId>>,
     secrets: Secrets,
 }
@@ -108,8 +124,13 @@ impl Hosted {
         let allocator = HostAllocator::of(desc.allocator)?;
         let loader = builder.given(allocator.clone(), LoaderBuilder::allocator).build()?;
         allocator.iter().for_each(HostAllocator::adopt);
-        let secrets = remote.adopt();
-        Ok(Arc::new(Self { loader, in_runtime: false.into(), mounts: Mutex::default(), secrets }))
+        let (in_runtime, waits, mounts) = Default::default();
+        Ok(Arc::new(Self { loader, in_runtime, waits, mounts, secrets: remote.into_secrets() }))
+    }
+
+    /// Once the call that made it can no longer fail.
+    pub(crate) fn adopt(&self) {
+        self.secrets.adopt();
     }
 }
 
@@ -117,6 +138,7 @@ impl Hosted {
 impl Drop for Hosted {
     fn drop(&mut self) {
         self.loader.shut_down();
+        self.waits.join();
     }
 }
 
@@ -149,14 +171,16 @@ pub unsafe extern "C" fn farfield_loader_create(
 ) -> farfield_status {
     guard(|| {
         let out = output(out_loader, "out_loader")?;
-        *out = farfield_loader::to(Hosted::start(&descriptor(desc)?)?);
+        let hosted = Hosted::start(&descriptor(desc)?)?;
+        hosted.adopt();
+        *out = farfield_loader::to(hosted);
         Ok(())
     })
 }
 
 /// Ends a handle, once the calls on it have returned. The loader ends with the last of its handles
-/// and its runtime: open loads fail, and the call waits for the workers to finish their jobs. After
-/// that, a callback comes only as you end a read or release a ticket or bytes.
+/// and its runtime: open loads fail, and the call waits for the jobs that are running. After that,
+/// a callback comes only as you end a read or release a ticket or bytes, or from the network.
 ///
 /// Threads: any; not in a callback.
 #[unsafe(no_mangle)]

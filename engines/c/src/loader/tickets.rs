@@ -1,12 +1,13 @@
 //! Loading packages by name.
 
 use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard};
 use std::task::{Context, Wake, Waker};
 
 use farfield::loader::{Package, Priority, Request, Ticket};
 
-use super::{farfield_loader, farfield_package};
+use super::{Waits, farfield_loader, farfield_package};
 use crate::abi::*;
 
 /// One load and, in time, its package.
@@ -33,8 +34,9 @@ pub struct farfield_load_desc {
     pub alone: MaybeUninit<bool>,
     /// Handed back to `on_done`.
     pub user: *mut c_void,
-    /// Says, once, that the load has succeeded or failed. It is called on any thread, perhaps
-    /// before `farfield_loader_load` returns, and perhaps just after the ticket is released.
+    /// Is called exactly once, so it may free `user`: when the load ends, or else when the ticket
+    /// is released, which is then stale. It is called on any thread, perhaps before
+    /// `farfield_loader_load` returns, and perhaps just after `farfield_ticket_release` does.
     pub on_done: Option<unsafe extern "C" fn(user: *mut c_void, ticket: farfield_ticket)>,
 }
 
@@ -58,6 +60,8 @@ struct Load {
     /// Written only to set the waker, which runs none of the host's code.
     ticket: RwLock<Ticket>,
     lent: Mutex<Option<Lent>>,
+    on_done: Option<Arc<OnDone>>,
+    waits: Waits,
 }
 
 impl Load {
@@ -80,12 +84,16 @@ struct OnDone {
     call: unsafe extern "C" fn(*mut c_void, farfield_ticket),
     user: User,
     ticket: farfield_ticket,
+    /// A load that ends while its waker is being set both wakes that and is seen to be ready.
+    was_called: AtomicBool,
 }
 
 impl Wake for OnDone {
     fn wake(self: Arc<Self>) {
-        // SAFETY: the host gave both.
-        call_host(|| unsafe { (self.call)(self.user.get(), self.ticket) });
+        if !self.was_called.swap(true, Ordering::AcqRel) {
+            // SAFETY: the host gave both.
+            call_host(|| unsafe { (self.call)(self.user.get(), self.ticket) });
+        }
     }
 }
 
@@ -105,12 +113,14 @@ pub unsafe extern "C" fn farfield_loader_load(
             .priority(priority_of(desc.priority))
             .given(non_zero(desc.kind).map(kind_from), Request::kind)
             .when(flag(desc.alone), Request::without_dependencies);
-        let ticket = loader.with(|hosted| Ok(hosted.loader.load(request)))?.into();
-        let ticket = farfield_ticket { id: TICKETS.insert(Load { ticket, lent: None.into() }) };
+        let (started, waits) = loader.with(|it| Ok((it.loader.load(request), it.waits.clone())))?;
+        let (ticket, user) = (farfield_ticket { id: new_id() }, User(desc.user));
+        let on_done = |call| Arc::new(OnDone { call, user, ticket, was_called: false.into() });
+        let on_done = desc.on_done.map(on_done);
+        let load = Arc::new(Load { ticket: started.into(), lent: None.into(), on_done, waits });
+        TICKETS.insert_as(ticket.id, load.clone());
         *out = ticket;
-        if let Some(call) = desc.on_done {
-            let waker = Waker::from(Arc::new(OnDone { call, user: User(desc.user), ticket }));
-            let load = TICKETS.get(ticket.id)?;
+        if let Some(waker) = load.on_done.clone().map(Waker::from) {
             let mut locked = load.ticket.write().unwrap_or_else(PoisonError::into_inner);
             let polled = Future::poll(Pin::new(&mut *locked), &mut Context::from_waker(&waker));
             drop(locked);
@@ -152,7 +162,8 @@ pub unsafe extern "C" fn farfield_ticket_wait(
     guard(|| {
         let (out, load) = (output(out_package, "out_package")?, TICKETS.get(ticket.id)?);
         outside_callbacks("waiting for a load")?;
-        let package = load.ticket().wait(limit(timeout_seconds, "timeout_seconds")?)?;
+        let timeout = limit(timeout_seconds, "timeout_seconds")?;
+        let package = load.waits.during(|| load.ticket().wait(timeout))?;
         *out = load.lend(&package);
         Ok(())
     })
@@ -189,5 +200,9 @@ pub extern "C" fn farfield_ticket_set_priority(
 /// Threads: any.
 #[unsafe(no_mangle)]
 pub extern "C" fn farfield_ticket_release(ticket: farfield_ticket) -> farfield_status {
-    guard(|| TICKETS.remove(ticket.id).map(drop))
+    guard(|| {
+        let on_done = TICKETS.remove(ticket.id)?.on_done.clone();
+        on_done.into_iter().for_each(Wake::wake);
+        Ok(())
+    })
 }

@@ -3,7 +3,9 @@
 use super::{farfield_asset, farfield_asset_handle};
 use crate::abi::*;
 use crate::game::{farfield_context, farfield_event, farfield_match_state, farfield_player};
-use crate::world::{farfield_actor, farfield_level_state, farfield_viewer, farfield_world};
+use crate::world::{
+    farfield_actor, farfield_level, farfield_level_state, farfield_viewer, farfield_world,
+};
 
 /// What a change asks for, and which of its fields are set. Skip any that you do not know.
 #[repr(u32)]
@@ -106,8 +108,8 @@ pub struct farfield_change {
     pub actors: *const *const farfield_actor,
     /// How many actors there are.
     pub actor_count: usize,
-    /// The level's number within its world.
-    pub level: u32,
+    /// The level.
+    pub level: farfield_level,
     /// The state that the level has entered.
     pub level_state: farfield_level_state,
     /// Which notice it is.

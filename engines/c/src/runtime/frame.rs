@@ -116,9 +116,10 @@ pub unsafe extern "C" fn farfield_next_change(
             if let Some((world, result)) = opened.pop_front() {
                 *out = lender.lend_opening(world, result);
             }
-            let mut naming = Naming { runtime, worlds };
             while out.is_null() {
-                *out = match engine.next_output() {
+                let next = engine.next_output();
+                let mut naming = Naming { runtime, core: engine.runtime(), worlds };
+                *out = match next {
                     Some(Output::Change(change)) => lender.lend_change(change, &mut naming),
                     Some(Output::Event(context, event)) => {
                         let world = engine.context(context).ok().map(|it| it.world_id());

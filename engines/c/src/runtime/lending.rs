@@ -1,7 +1,7 @@
 //! Lays a change out for C, in memory that is used again for the next, and logs it.
 
 use farfield::game::Event;
-use farfield::{Actors, Asset, Change, LevelChange, Notice, Upload, WorldId};
+use farfield::{Actors, Asset, Change, LevelChange, Notice, Runtime, Upload, WorldId};
 
 use super::farfield_change_kind::*;
 use super::farfield_notice::*;
@@ -11,11 +11,12 @@ use crate::game::farfield_context;
 use crate::loader::Made;
 use crate::log::farfield_log_level::*;
 use crate::log::log;
-use crate::world::{Worlds, farfield_world};
+use crate::world::{Worlds, farfield_world, named_level};
 
 /// What turns the core's handles into C's.
 pub(crate) struct Naming<'a> {
     pub(crate) runtime: farfield_runtime,
+    pub(crate) core: &'a Runtime,
     pub(crate) worlds: &'a mut Worlds,
 }
 
@@ -78,7 +79,7 @@ impl Lender {
                 farfield_change {
                     kind: FARFIELD_CHANGE_INTEREST,
                     world,
-                    level: interest.level().index(),
+                    level: naming.worlds.level_of_interest(&interest, naming.core),
                     viewer: world.viewer(interest.viewer()),
                     entered: interest.entered(),
                     ..Default::default()
@@ -187,7 +188,7 @@ impl Lender {
         farfield_change {
             kind: FARFIELD_CHANGE_LEVEL,
             world,
-            level: level.level().index(),
+            level: named_level(level.level(), level.name()),
             level_state: level.state().into(),
             name: self.arena.text(level.name()),
             status: level.error().map_or(FARFIELD_OK, status_for),
@@ -204,12 +205,12 @@ impl Lender {
             Notice::Closed => FARFIELD_NOTICE_CLOSED,
             Notice::NoViewers => FARFIELD_NOTICE_NO_VIEWERS,
             Notice::DoesNotFit { level, name, shortfall_bytes, .. } => {
-                (lent.level, lent.name) = (level.index(), arena.text(name));
+                (lent.level, lent.name) = (named_level(*level, name), arena.text(name));
                 lent.shortfall_bytes = *shortfall_bytes;
                 FARFIELD_NOTICE_DOES_NOT_FIT
             }
             Notice::FellBehind { level, name, .. } => {
-                (lent.level, lent.name) = (level.index(), arena.text(name));
+                (lent.level, lent.name) = (named_level(*level, name), arena.text(name));
                 FARFIELD_NOTICE_FELL_BEHIND
             }
             Notice::FellOut { actor, name, .. } => {
@@ -223,7 +224,7 @@ impl Lender {
                 FARFIELD_NOTICE_ACTOR_FAILED
             }
             Notice::Orphans { level, name, actors, .. } => {
-                (lent.level, lent.name) = (level.index(), arena.text(name));
+                (lent.level, lent.name) = (named_level(*level, name), arena.text(name));
                 let ids = actors.iter().map(|actor| actor.to_bits());
                 (lent.actor_ids, lent.actor_id_count) = arena.array(ids);
                 FARFIELD_NOTICE_ORPHANS

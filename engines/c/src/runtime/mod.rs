@@ -26,7 +26,7 @@ pub use self::settings::*;
 pub use self::stats::*;
 use crate::abi::*;
 use crate::game::Contexts;
-use crate::loader::{Hosted, farfield_loader};
+use crate::loader::{Hosted, Waits, farfield_loader};
 use crate::world::{Furnishings, Worlds, farfield_world};
 
 /// Any number of worlds over one loader, one memory cap and one change stream.
@@ -69,6 +69,12 @@ pub(crate) struct Running {
     lender: Lender,
     /// Last, so that the workers end after all else has been handed to them.
     lease: Lease,
+}
+
+impl Running {
+    pub(crate) fn waits(&self) -> Waits {
+        self.lease.0.waits.clone()
+    }
 }
 
 static RUNTIMES: Table<Running> = Table::new("runtime");

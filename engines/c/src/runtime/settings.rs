@@ -142,6 +142,7 @@ impl farfield_runtime_desc {
             .given(transition_map, EngineBuilder::transition_map)
             .build()?;
         mount_all(&lease.0, archive.into_iter().chain(patches))?;
+        lease.0.adopt();
         Ok(Running {
             engine,
             worlds: Default::default(),

@@ -2,7 +2,7 @@
 
 use farfield::{Actor, ActorHandle, ActorId, ActorKey, WorldState};
 
-use super::{farfield_world, level_in};
+use super::{farfield_level, farfield_world, level_in, named_level};
 use crate::abi::*;
 use crate::runtime::{farfield_asset_handle, farfield_runtime};
 
@@ -71,7 +71,7 @@ pub struct farfield_actor {
     pub properties: *const farfield_value,
     /// How many properties it has.
     pub property_count: usize,
-    /// The bytes that you last stored for it, or null.
+    /// The bytes that you last stored for it, aligned to 16; or null.
     pub state: *const c_void,
     /// How many those are.
     pub state_byte_count: usize,
@@ -86,7 +86,7 @@ pub struct farfield_actor {
     /// For an engine with none: to the origin. Column-major.
     pub matrix: [f32; 16],
     /// The level that it belongs to.
-    pub level: u32,
+    pub level: farfield_level,
     /// It belongs to the level where it now is.
     pub is_mobile: bool,
     /// It should stay still until it is activated.
@@ -135,7 +135,7 @@ impl Arena {
             world_transform: actor.world_transform().into(),
             local_matrix: actor.local_matrix(),
             matrix: actor.matrix(),
-            level: actor.level().index(),
+            level: named_level(actor.level(), actor.level_name()),
             is_mobile: actor.is_mobile(),
             has_physics: actor.has_physics(),
             replicates: actor.replicates(),
@@ -196,8 +196,8 @@ pub struct farfield_query_desc {
     pub class_name: *const c_char,
     /// One of its tags.
     pub tag: *const c_char,
-    /// Points to the number of its level.
-    pub level: *const u32,
+    /// Points to its level.
+    pub level: *const farfield_level,
     /// The most to find; by default all.
     pub limit: usize,
     /// It replicates.

@@ -1,13 +1,13 @@
 //! Levels that are added in play, and the host's generators.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use farfield::build::LevelDef;
 use farfield::game::{ContextId, GameInstance};
 use farfield::loader::BoxError;
 use farfield::{Aabb, ActorDef, AddedLevel, Generator, WorldState};
 
-use super::{farfield_world, level_in};
+use super::{farfield_level, farfield_world, level_in, named_level};
 use crate::abi::*;
 use crate::defs::{farfield_actor_desc, farfield_rule_desc};
 
@@ -19,7 +19,17 @@ pub struct farfield_generation {
     pub id: u64,
 }
 
-static GENERATIONS: Table<Vec<ActorDef>> = Table::new("generation");
+/// `None` once its generator has returned. None of the host's code runs under the lock, so a
+/// callback may wait for it.
+struct Gathered(Mutex<Option<Vec<ActorDef>>>);
+
+impl Gathered {
+    fn lock(&self) -> MutexGuard<'_, Option<Vec<ActorDef>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+static GENERATIONS: Registry<Gathered> = Registry::new("generation");
 
 /// Fills added levels with actors, in a job.
 #[repr(C)]
@@ -29,7 +39,7 @@ pub struct farfield_generator_desc {
     pub size: usize,
     /// What added levels and saves call it. Required.
     pub name: *const c_char,
-    /// Handed back to `generate`.
+    /// Handed back to `generate`, until the loader ends, which may be after the runtime.
     pub user: *mut c_void,
     /// Gives a level's actors, in world coordinates, to `farfield_generation_add`. It is asked each
     /// time the level loads, on any thread, and must give the same ones, with ids that no other
@@ -59,13 +69,14 @@ struct HostGenerator {
 
 impl Generator for HostGenerator {
     fn generate(&self, level: &str, bounds: Aabb) -> Result<LevelDef, BoxError> {
-        let generation = farfield_generation { id: GENERATIONS.insert(Vec::new()) };
+        let generation =
+            farfield_generation { id: GENERATIONS.insert(Gathered(Some(Vec::new()).into())) };
         let arena = Arena::default();
         let (user, name, bounds) = (self.user.get(), arena.text(level), bounds.into());
         // SAFETY: the host gave the first two, and the others outlive the call.
         let call = || unsafe { (self.generate)(user, generation, name, &bounds) };
         let result = call_fallible("`generate`", call);
-        let actors = GENERATIONS.remove(generation.id)?;
+        let actors = GENERATIONS.remove(generation.id)?.lock().take().unwrap_or_default();
         Ok(result.map(|()| LevelDef::new(level).actors(actors))?)
     }
 }
@@ -104,7 +115,7 @@ impl GameInstance for Furnishings {
 
 /// Adds actors to the level that is being generated. If one is not valid, none is added.
 ///
-/// Threads: any, until the generator returns.
+/// Threads: any, and several at once, until the generator returns.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn farfield_generation_add(
     generation: farfield_generation,
@@ -114,10 +125,9 @@ pub unsafe extern "C" fn farfield_generation_add(
     guard(|| {
         let descs = descriptors(actors, count, "actors")?;
         let mut defs = descs.iter().map(|desc| desc.def()).collect::<Result<_, _>>()?;
-        GENERATIONS.with(generation.id, |actors| {
-            actors.append(&mut defs);
-            Ok(())
-        })
+        let gathered = GENERATIONS.get(generation.id)?;
+        let added = gathered.lock().as_mut().map(|actors| actors.append(&mut defs));
+        added.ok_or_else(|| stale("generation", generation.id))
     })
 }
 
@@ -155,7 +165,7 @@ sized!(farfield_added_level_desc, layer_count);
 pub unsafe extern "C" fn farfield_level_add(
     world: farfield_world,
     desc: *const farfield_added_level_desc,
-    out_level: *mut u32,
+    out_level: *mut farfield_level,
 ) -> farfield_status {
     guard(|| {
         let (out, desc) = (optional_output(out_level, "out_level")?, descriptor(desc)?);
@@ -176,7 +186,7 @@ pub unsafe extern "C" fn farfield_level_add(
             }
             Ok(world.add_level(level.rule(rule))?)
         })?;
-        out.set(|| id.index());
+        out.set(|| named_level(id, name));
         Ok(())
     })
 }
@@ -185,6 +195,9 @@ pub unsafe extern "C" fn farfield_level_add(
 ///
 /// Threads: any; not in a callback.
 #[unsafe(no_mangle)]
-pub extern "C" fn farfield_level_remove(world: farfield_world, level: u32) -> farfield_status {
+pub extern "C" fn farfield_level_remove(
+    world: farfield_world,
+    level: farfield_level,
+) -> farfield_status {
     guard(|| world.with(|world| Ok(world.remove_level(level_in(world, level)?)?)))
 }

@@ -1,10 +1,10 @@
 //! Areas, and whether one is there yet.
 
-use farfield::{Area, LevelId, Readiness, WhenBehind};
+use farfield::{Area, Readiness, WhenBehind};
 
 use self::farfield_area_kind::*;
 use self::farfield_when_behind::*;
-use super::{farfield_viewer, farfield_world};
+use super::{farfield_level, farfield_viewer, farfield_world, level_in};
 use crate::abi::*;
 
 /// Which part of a world an area is, and which of its fields are read.
@@ -37,7 +37,7 @@ pub struct farfield_area_desc {
     /// Which other fields are read.
     pub kind: MaybeUninit<farfield_area_kind>,
     /// A level.
-    pub level: u32,
+    pub level: farfield_level,
     /// A viewer.
     pub viewer: farfield_viewer,
     /// A place in the world.
@@ -59,7 +59,7 @@ impl farfield_area_desc {
             FARFIELD_AREA_AROUND => {
                 return Err(Failure::invalid(format_args!("`radius` cannot be {}", self.radius)));
             }
-            FARFIELD_AREA_LEVEL => Area::Level(LevelId::from_index(self.level)),
+            FARFIELD_AREA_LEVEL => Area::Level(world.with(|world| level_in(world, self.level))?),
             FARFIELD_AREA_BLOCKING => Area::Blocking,
         })
     }

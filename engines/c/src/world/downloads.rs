@@ -4,7 +4,7 @@ use farfield::Region;
 use farfield::loader::Download;
 
 use self::farfield_region_kind::*;
-use super::{farfield_world, level_in};
+use super::{farfield_level, farfield_world, level_in};
 use crate::abi::*;
 use crate::library::{FARFIELD_FEATURE_REMOTE, require_feature};
 
@@ -41,7 +41,7 @@ pub struct farfield_region_desc {
     /// Which other fields are read.
     pub kind: MaybeUninit<farfield_region_kind>,
     /// A level.
-    pub level: u32,
+    pub level: farfield_level,
     /// A place in the world.
     pub position: [f64; 3],
     /// In metres.

@@ -2,7 +2,7 @@
 
 use farfield::{Aabb, LevelId};
 
-use super::farfield_world;
+use super::{farfield_level, farfield_world, level_of};
 use crate::abi::*;
 
 /// A world's map and its settings. Later versions may add fields at the end.
@@ -23,10 +23,10 @@ pub struct farfield_world_info {
     pub default_range: f64,
     /// How many actors the engine has.
     pub actor_count: usize,
-    /// Every level's number is below this. Some numbers may name none.
-    pub level_count: u32,
     /// The level that new actors go into.
-    pub current_level: u32,
+    pub current_level: farfield_level,
+    /// The low 32 bits of every level are below this.
+    pub level_count: u32,
     /// It loads, and spawns nothing.
     pub is_hidden: bool,
     /// It has been closed, and has despawned everything.
@@ -55,7 +55,7 @@ pub unsafe extern "C" fn farfield_world_describe(
                     default_range: world.streamer().default_range(),
                     actor_count: world.actor_count(),
                     level_count: world.streamer().level_count(),
-                    current_level: world.current_level().index(),
+                    current_level: level_of(world, world.current_level()),
                     is_hidden: world.is_hidden(),
                     is_closed: world.is_closed(),
                 }))

@@ -7,8 +7,12 @@ use super::{farfield_promise, farfield_viewer, farfield_world};
 use crate::abi::*;
 use crate::defs::farfield_target;
 
-/// The number of every world's persistent level, which is always loaded.
-pub const FARFIELD_PERSISTENT_LEVEL: u32 = 0;
+/// A level of a world. Its low 32 bits are a small number that no other level of that world has
+/// now. The rest come from its name, so once it is removed it is stale for a level of any other.
+pub type farfield_level = u64;
+
+/// Every world's persistent level, which is always loaded.
+pub const FARFIELD_PERSISTENT_LEVEL: farfield_level = 0;
 
 /// How far a level has come.
 #[repr(u32)]
@@ -29,7 +33,7 @@ pub enum farfield_level_state {
     FARFIELD_LEVEL_LOADED_VISIBLE = 5,
     /// Its actors are being despawned.
     FARFIELD_LEVEL_MAKING_INVISIBLE = 6,
-    /// Taken out of the world for good. An added level's number may now be given to another.
+    /// Taken out of the world for good.
     FARFIELD_LEVEL_REMOVED = 7,
 }
 
@@ -48,10 +52,26 @@ impl From<LevelState> for farfield_level_state {
     }
 }
 
-pub(crate) fn level_in(world: &WorldState, level: u32) -> Result<LevelId, Failure> {
-    let id = LevelId::from_index(level);
-    let why = || Failure::stale(format_args!("the world has no level {level}"));
-    world.level_name(id).map(|_| id).ok_or_else(why)
+/// The core gives a removed level's id to the next, and a change may be read after that. So the
+/// two are told apart by their names, which changes carry.
+pub(crate) fn named_level(id: LevelId, name: &str) -> farfield_level {
+    if id == WorldState::PERSISTENT {
+        return FARFIELD_PERSISTENT_LEVEL;
+    }
+    let mix = |hash: u32, letter: char| (hash ^ u32::from(letter)).wrapping_mul(0x0100_0193);
+    let hash = name.chars().flat_map(char::to_lowercase).fold(0x811c_9dc5, mix);
+    u64::from(hash) << 32 | u64::from(id.index())
+}
+
+pub(crate) fn level_of(world: &WorldState, id: LevelId) -> farfield_level {
+    named_level(id, world.level_name(id).unwrap_or_default())
+}
+
+pub(crate) fn level_in(world: &WorldState, level: farfield_level) -> Result<LevelId, Failure> {
+    let id = LevelId::from_index(level as u32);
+    let is_there = world.level_name(id).is_some_and(|name| named_level(id, name) == level);
+    let why = || Failure::stale(format_args!("the world has no level {level:#x}"));
+    is_there.then_some(id).ok_or_else(why)
 }
 
 /// One level. Later versions may add fields at the end.
@@ -60,8 +80,8 @@ pub(crate) fn level_in(world: &WorldState, level: u32) -> Result<LevelId, Failur
 pub struct farfield_level_info {
     /// Its full name.
     pub name: *const c_char,
-    /// Its number within its world.
-    pub level: u32,
+    /// What calls name it by.
+    pub level: farfield_level,
     /// How far it has come. The change stream may not have said so yet.
     pub state: farfield_level_state,
     /// 0 at full detail, and one more for each step of standing in for other levels.
@@ -79,7 +99,7 @@ impl farfield_world {
         let (viewers, viewer_count) = arena.array(state.viewers_of(id).map(|it| self.viewer(it)));
         farfield_level_info {
             name: arena.text(state.level_name(id).unwrap_or_default()),
-            level: id.index(),
+            level: level_of(state, id),
             state: state.level_state(id).into(),
             detail: state.level_detail(id).into(),
             bounds: arena.optional_box(state.streamer().bounds(id)),
@@ -96,11 +116,29 @@ impl farfield_world {
 pub unsafe extern "C" fn farfield_level_find(
     world: farfield_world,
     name: *const c_char,
-    out_level: *mut u32,
+    out_level: *mut farfield_level,
 ) -> farfield_status {
     guard(|| {
         let (out, name) = (output(out_level, "out_level")?, text(name, "name")?);
-        *out = world.with(|world| Ok(world.level(name)?))?.index();
+        *out = world.with(|world| Ok(level_of(world, world.level(name)?)))?;
+        Ok(())
+    })
+}
+
+/// The level that now has this number in its low 32 bits. To visit every level, try each below the
+/// world's `level_count`; some are `FARFIELD_ERROR_NOT_FOUND`.
+///
+/// Threads: any; not in a callback.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn farfield_level_at(
+    world: farfield_world,
+    index: u32,
+    out_level: *mut farfield_level,
+) -> farfield_status {
+    guard(|| {
+        let (out, id) = (output(out_level, "out_level")?, LevelId::from_index(index));
+        let level = world.with(|it| Ok(it.level_name(id).map(|name| named_level(id, name))))?;
+        *out = level.ok_or_else(|| Failure::not_found(format_args!("no level is at {index}")))?;
         Ok(())
     })
 }
@@ -111,7 +149,7 @@ pub unsafe extern "C" fn farfield_level_find(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn farfield_level_describe(
     world: farfield_world,
-    level: u32,
+    level: farfield_level,
     out_info: *mut *const farfield_level_info,
 ) -> farfield_status {
     guard(|| {
@@ -150,7 +188,7 @@ pub unsafe extern "C" fn farfield_level_list_active(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn farfield_level_why(
     world: farfield_world,
-    level: u32,
+    level: farfield_level,
     out_text: *mut *const c_char,
 ) -> farfield_status {
     guard(|| {
@@ -228,6 +266,9 @@ pub unsafe extern "C" fn farfield_level_unload(
 ///
 /// Threads: any; not in a callback.
 #[unsafe(no_mangle)]
-pub extern "C" fn farfield_level_set_current(world: farfield_world, level: u32) -> farfield_status {
+pub extern "C" fn farfield_level_set_current(
+    world: farfield_world,
+    level: farfield_level,
+) -> farfield_status {
     guard(|| world.with(|world| Ok(world.set_current_level(level_in(world, level)?)?)))
 }

@@ -18,7 +18,7 @@ mod volumes;
 
 use std::collections::BTreeMap;
 
-use farfield::{WorldId, WorldState};
+use farfield::{Interest, LevelId, Runtime, ViewerId, WorldId, WorldState};
 
 pub use self::actors::*;
 pub use self::added::*;
@@ -97,6 +97,8 @@ pub(crate) struct Worlds {
     leaving: Vec<WorldId>,
     /// Those whose last change it has had.
     closed: Vec<WorldId>,
+    /// The levels that it was told are in range. One may be gone by the time that it leaves.
+    in_range: BTreeMap<(WorldId, ViewerId, LevelId), farfield_level>,
 }
 
 impl Worlds {
@@ -116,6 +118,7 @@ impl Worlds {
     fn forget(&mut self, handle: farfield_world) {
         if let Some(Stage::Open(id)) = self.stages.remove(&handle) {
             self.handles.remove(&id);
+            self.in_range.retain(|(world, ..), _| *world != id);
         }
         _ = WORLDS.remove(handle.id);
     }
@@ -131,6 +134,22 @@ impl Worlds {
             Stage::Failed(why) => Err(why.clone()),
             Stage::Open(id) => Ok(*id),
         }
+    }
+
+    pub(crate) fn level_of_interest(
+        &mut self,
+        interest: &Interest,
+        core: &Runtime,
+    ) -> farfield_level {
+        let (world, id) = (interest.world(), interest.level());
+        let key = (world, interest.viewer(), id);
+        let name = core.world(world).ok().and_then(|world| world.level_name(id));
+        let level = named_level(id, name.unwrap_or_default());
+        if !interest.entered() {
+            return self.in_range.remove(&key).unwrap_or(level);
+        }
+        self.in_range.insert(key, level);
+        level
     }
 
     pub(crate) fn note_closed(&mut self, id: WorldId) {

@@ -108,7 +108,8 @@ pub unsafe extern "C" fn farfield_world_open(
         }
         // Under no lock, so that another thread's frames go on.
         if let Some(ticket) = ticket.take_if(|_| !flag(desc.in_background)) {
-            map = Some(ticket.wait(timeout.unwrap_or(Duration::MAX)));
+            let waits = runtime.with(|running| Ok(running.waits()))?;
+            map = Some(waits.during(|| ticket.wait(timeout.unwrap_or(Duration::MAX))));
         }
         runtime.with(|running| {
             let stage = map.map_or(Ok(Stage::Opening), |map| running.run(map))?;

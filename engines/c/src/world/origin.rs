@@ -3,18 +3,20 @@
 use super::{farfield_viewer, farfield_world};
 use crate::abi::*;
 
-/// Writes three numbers: the world position that is the engine's zero, as of the last shift that
-/// it took. Only an actor's matrices are relative to it.
+/// The world position that is the engine's zero, as of the last shift that it took. Only an actor's
+/// matrices are relative to it.
 ///
 /// Threads: any; not in a callback.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn farfield_origin_get(
     world: farfield_world,
-    out_origin: *mut f64,
+    out_origin: *mut farfield_point,
 ) -> farfield_status {
     guard(|| {
-        let out = output(out_origin.cast::<[f64; 3]>(), "out_origin")?;
-        world.apply(|world| *out = world.origin())
+        let out = output(out_origin, "out_origin")?;
+        let [x, y, z] = world.with(|world| Ok(world.origin()))?;
+        *out = farfield_point { x, y, z };
+        Ok(())
     })
 }
 

@@ -1,7 +1,7 @@
 //! What the engine has done to its own actors. It is kept like game code's edits, but never comes
 //! back in the change stream.
 
-use super::{farfield_actor_handle, farfield_world, level_in};
+use super::{farfield_actor_handle, farfield_level, farfield_world, level_in};
 use crate::abi::*;
 
 /// Says where actors are now: each transform is to the parent, or for a root to the world. Report
@@ -77,7 +77,7 @@ pub extern "C" fn farfield_report_destroyed(
 #[unsafe(no_mangle)]
 pub extern "C" fn farfield_report_level_cleared(
     world: farfield_world,
-    level: u32,
+    level: farfield_level,
 ) -> farfield_status {
     guard(|| {
         world.with(|world| level_in(world, level).map(|level| world.report().level_cleared(level)))

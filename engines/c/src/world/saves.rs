@@ -2,7 +2,7 @@
 
 use farfield::{LevelChanges, Save};
 
-use super::{farfield_promise, farfield_world, level_in};
+use super::{farfield_level, farfield_promise, farfield_world, level_in};
 use crate::abi::*;
 use crate::library::farfield_bytes;
 use crate::runtime::farfield_runtime;
@@ -154,7 +154,7 @@ pub extern "C" fn farfield_save_destroy(save: farfield_save) -> farfield_status 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn farfield_level_export(
     world: farfield_world,
-    level: u32,
+    level: farfield_level,
     out_bytes: *mut farfield_bytes,
 ) -> farfield_status {
     guard(|| {

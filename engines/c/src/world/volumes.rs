@@ -2,7 +2,7 @@
 
 use farfield::{Volume, VolumeId};
 
-use super::{farfield_world, level_in};
+use super::{farfield_level, farfield_world, level_in};
 use crate::abi::*;
 use crate::defs::{farfield_shape_desc, farfield_target};
 
@@ -29,7 +29,7 @@ pub struct farfield_volume_desc {
     /// The region. Required.
     pub shape: *const farfield_shape_desc,
     /// The levels that it asks for.
-    pub levels: *const u32,
+    pub levels: *const farfield_level,
     /// How many those are.
     pub level_count: usize,
     /// What it asks of them.

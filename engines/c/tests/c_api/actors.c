@@ -42,7 +42,7 @@ static void actors_are_found_by_any_mix_of_fields(void) {
     farfield_world world = start_in_village(NULL, NULL);
     viewer_at(world, 5000, 0, 0);
     settle(world);
-    const uint32_t village = level_named(world, "village");
+    const farfield_level village = level_named(world, "village");
     CHECK(count_of(world, NULL) == 5 && count_of(world, DESC(query_desc, .limit = 2)) == 2);
     CHECK(count_of(world, DESC(query_desc, .name = "door")) == 1);
     CHECK(count_of(world, DESC(query_desc, .name = "door", .tag = "home")) == 0);
@@ -168,6 +168,7 @@ static void state_stored_on_despawn_comes_back(void) {
     settle(world);
     actor = actor_keyed(world, "house");
     CHECK(actor->state_byte_count == 5 && memcmp(actor->state, "burnt", 5) == 0);
+    CHECK((uintptr_t)actor->state % 16 == 0);
     stop();
 }
 
@@ -210,7 +211,7 @@ static void levels_are_added_and_removed(void) {
     farfield_generator_desc *forest = DESC(generator_desc, .name = "forest", .user = pine, .generate = plant);
     farfield_world world =
         start_in_village(DESC(runtime_desc, .generators = forest, .generator_count = 1), NULL);
-    uint32_t camp;
+    farfield_level camp;
     uint64_t fire;
     const char *layers[] = {"night"};
     OK(farfield_level_add(world,
@@ -241,6 +242,28 @@ static void levels_are_added_and_removed(void) {
     stop();
 }
 
+static void a_removed_level_is_not_the_one_that_takes_its_place(void) {
+    farfield_world world = start_in_village(DESC(runtime_desc, .track_interest = true), NULL);
+    const farfield_change *interest = &engine.last_change[FARFIELD_CHANGE_INTEREST];
+    farfield_level first, second, found;
+    OK(farfield_level_add(world, DESC(added_level_desc, .name = "first", .source = "camp"), &first));
+    settle(world);
+    CHECK(object_named("fire")->level == first && interest->level == first && interest->entered);
+    OK(farfield_level_remove(world, first));
+    settle(world);
+    CHECK(interest->level == first && !interest->entered);
+    CHECK(engine.last_change[FARFIELD_CHANGE_LEVEL].level == first);
+    FAILS(farfield_level_at(world, (uint32_t)first, &found), FARFIELD_ERROR_NOT_FOUND, "no level");
+
+    OK(farfield_level_add(world, DESC(added_level_desc, .name = "second", .source = "camp"), &second));
+    OK(farfield_level_at(world, (uint32_t)first, &found));
+    CHECK(found == second && second != first && level_named(world, "SECOND") == second);
+    FAILS(farfield_level_remove(world, first), FARFIELD_ERROR_STALE, "no level");
+    settle(world);
+    CHECK(object_named("fire")->level == second);
+    stop();
+}
+
 int main(int argc, char **argv) {
     begin_test(argc, argv);
     an_actor_has_all_that_was_cooked();
@@ -250,5 +273,6 @@ int main(int argc, char **argv) {
     state_stored_on_despawn_comes_back();
     templates_are_spawned_and_trees_carried();
     levels_are_added_and_removed();
+    a_removed_level_is_not_the_one_that_takes_its_place();
     return 0;
 }

@@ -332,6 +332,27 @@ static void bad_arguments_and_stale_handles_are_errors(void) {
     FAILS(farfield_writer_destroy(writer), stale, "writer");
 }
 
+// As a program that was built with a later header writes it.
+static farfield_status provide_later(void *added, const char *name, farfield_asset_desc *out_asset) {
+    const struct {
+        farfield_asset_desc known;
+        uint64_t added[32];
+    } later = {{.size = sizeof later, .bytes = name, .byte_count = 1}, {*(uint64_t *)added}};
+    memcpy(out_asset, &later, sizeof later);
+    return FARFIELD_OK;
+}
+
+static void a_provided_asset_may_be_of_a_later_version(void) {
+    uint64_t added = 0;
+    farfield_writer writer;
+    farfield_writer_desc desc = {.size = sizeof desc, .user = &added, .provide_asset = provide_later};
+    OK(farfield_writer_create(&desc, &writer));
+    OK(farfield_writer_require_asset(writer, "old"));
+    added = 1;
+    FAILS(farfield_writer_require_asset(writer, "new"), FARFIELD_ERROR_UNSUPPORTED, "later version");
+    OK(farfield_writer_destroy(writer));
+}
+
 int main(int argc, char **argv) {
     CHECK(argc == 2);
     folder = argv[1];
@@ -339,5 +360,6 @@ int main(int argc, char **argv) {
     a_plain_archive_outlives_refused_packages();
     a_failure_names_its_cause_and_spares_the_old_file();
     bad_arguments_and_stale_handles_are_errors();
+    a_provided_asset_may_be_of_a_later_version();
     return 0;
 }

@@ -63,30 +63,106 @@ static void jobs_may_run_inside_the_signal(void) {
 }
 
 static int entered, left;
+static uint64_t dawdling;
 
 static farfield_status dawdle(void *user, const farfield_package *package, void **out_value,
                               uint64_t *out_byte_count) {
-    (void)user, (void)package, (void)out_value, (void)out_byte_count;
+    (void)user, (void)out_value, (void)out_byte_count;
     ADD(&entered, 1);
-    for (double seconds; farfield_loader_next_retry(loader, &seconds) == FARFIELD_OK;) poll(NULL, 0, 1);
+    while (farfield_ticket_poll((farfield_ticket){LOAD(&dawdling)}, &package) != FARFIELD_ERROR_CANCELLED)
+        poll(NULL, 0, 1);
     poll(NULL, 0, 50);
     ADD(&left, 1);
     return FARFIELD_OK;
 }
 
-static void destroying_a_loader_waits_for_its_callbacks(void) {
-    OK(farfield_loader_create(DESC(loader_desc, .decoder_count = 1,
+static void *wait_for(void *ticket) {
+    const farfield_package *package;
+    CHECK(farfield_ticket_wait(*(farfield_ticket *)ticket, INFINITY, &package) == FARFIELD_ERROR_CANCELLED);
+    return NULL;
+}
+
+// With no workers, the thread that waits runs the decoder.
+static void destroying_a_loader_waits_for_its_callbacks(int workers) {
+    entered = left = 0;
+    OK(farfield_loader_create(DESC(loader_desc, .workers = workers, .decoder_count = 1,
                                    .decoders = DESC(decoder_desc, .kind = TINT, .decode = dawdle)),
                               &loader));
     OK(farfield_loader_mount(loader, fixture("town.pack"), NULL));
     farfield_ticket ticket;
     const farfield_package *package;
     OK(farfield_loader_load(loader, DESC(load_desc, .name = "paint"), &ticket));
+    __atomic_store_n(&dawdling, ticket.id, __ATOMIC_SEQ_CST);
+    pthread_t waiter;
+    CHECK(pthread_create(&waiter, NULL, wait_for, &ticket) == 0);
     while (!LOAD(&entered)) poll(NULL, 0, 1);
     OK(farfield_loader_destroy(loader));
     CHECK(LOAD(&left) == 1);
+    CHECK(pthread_join(waiter, NULL) == 0);
     FAILS(farfield_ticket_poll(ticket, &package), FARFIELD_ERROR_CANCELLED, "cancelled");
     OK(farfield_ticket_release(ticket));
+}
+
+static void free_user(void *user, farfield_ticket ticket) {
+    (void)ticket;
+    free(user);
+    ADD(&calls, 1);
+}
+
+static void each_load_is_done_exactly_once(int workers) {
+    enum { LOADS = 2000 };
+    OK(farfield_loader_create(DESC(loader_desc, .workers = workers), &loader));
+    OK(farfield_loader_mount(loader, fixture("town.pack"), NULL));
+    calls = 0;
+    for (int i = 0; i < LOADS; i++) {
+        farfield_ticket ticket;
+        const farfield_package *package;
+        OK(farfield_loader_load(
+            loader, DESC(load_desc, .name = "bell", .user = malloc(1), .on_done = free_user), &ticket));
+        if (i % 8 == 0) OK(farfield_ticket_wait(ticket, INFINITY, &package));
+        OK(farfield_ticket_release(ticket));
+    }
+    OK(farfield_loader_destroy(loader));
+    CHECK(LOAD(&calls) == LOADS);
+}
+
+enum { TREES = 2000 };
+static uint64_t planted;
+
+static void *plant_trees(void *generation) {
+    for (int i = 0; i < TREES; i++)
+        OK(farfield_generation_add(*(farfield_generation *)generation,
+                                   DESC(actor_desc, .id = ADD(&planted, 1), .name = "tree"), 1));
+    return NULL;
+}
+
+static farfield_status plant_together(void *user, farfield_generation generation, const char *level,
+                                      const farfield_box *bounds) {
+    (void)user, (void)level, (void)bounds;
+    pthread_t helper;
+    CHECK(pthread_create(&helper, NULL, plant_trees, &generation) == 0);
+    plant_trees(&generation);
+    CHECK(pthread_join(helper, NULL) == 0);
+    return FARFIELD_OK;
+}
+
+static void a_generator_may_add_from_several_threads(void) {
+    start(DESC(runtime_desc, .generator_count = 1,
+               .generators = DESC(generator_desc, .name = "forest", .generate = plant_together)));
+    OK(farfield_world_open(engine.runtime, DESC(world_desc, .empty = true), &world));
+    OK(farfield_level_add(world,
+                          DESC(added_level_desc, .name = "wood", .generator = "forest",
+                               .rule = DESC(rule_desc, .kind = FARFIELD_RULE_ALWAYS)),
+                          NULL));
+    OK(farfield_begin_flush(world, NULL, INFINITY));
+    const farfield_change *change;
+    do OK(farfield_next_change(engine.runtime, &change));
+    while (change);
+    const farfield_actor *const *trees;
+    size_t count;
+    OK(farfield_actor_find(world, DESC(query_desc, .name = "tree"), &trees, &count));
+    CHECK(count == 2 * TREES);
+    OK(farfield_runtime_destroy(engine.runtime));
 }
 
 static int lines[FARFIELD_LOG_TRACE + 1];
@@ -123,7 +199,7 @@ static void *meddle(void *name) {
     for (;;) {
         farfield_viewer viewer;
         const farfield_world_info *info;
-        uint32_t level;
+        farfield_level level;
         if (farfield_viewer_add(world, NULL, &viewer) || farfield_world_describe(world, &info) ||
             farfield_viewer_remove(world, viewer))
             break;
@@ -151,7 +227,11 @@ int main(int argc, char **argv) {
     calling_back_in_never_deadlocks(FARFIELD_NONE);
     calling_back_in_never_deadlocks(1);
     jobs_may_run_inside_the_signal();
-    destroying_a_loader_waits_for_its_callbacks();
+    destroying_a_loader_waits_for_its_callbacks(FARFIELD_NONE);
+    destroying_a_loader_waits_for_its_callbacks(2);
+    each_load_is_done_exactly_once(FARFIELD_NONE);
+    each_load_is_done_exactly_once(2);
+    a_generator_may_add_from_several_threads();
     the_log_has_what_its_level_asks_for();
     calls_from_many_threads_take_turns_even_with_destroying();
     return 0;

@@ -24,7 +24,7 @@ typedef struct {
     farfield_actor_handle handle, parent;
     farfield_world world;
     uint64_t id;
-    uint32_t level;
+    farfield_level level;
     char name[32];
     float at[3];
     bool active;
@@ -108,6 +108,8 @@ static inline void follow(const farfield_change *change, const farfield_actor *a
     CHECK(actor->parent.id == 0 || object_with(actor->parent));
     for (size_t i = 0; i < actor->asset_count; i++) CHECK(asset_with(actor->assets[i]));
     if (!object) {
+        const farfield_level_info *level;
+        OK(farfield_level_describe(change->world, actor->level, &level));
         CHECK(engine.object_count < MOST);
         object = &engine.objects[engine.object_count++];
         *object = (Object){.handle = actor->handle, .world = change->world, .id = actor->id};
@@ -218,8 +220,8 @@ static inline farfield_world start_in_village(farfield_runtime_desc *desc, farfi
     return world;
 }
 
-static inline uint32_t level_named(farfield_world world, const char *name) {
-    uint32_t level;
+static inline farfield_level level_named(farfield_world world, const char *name) {
+    farfield_level level;
     OK(farfield_level_find(world, name, &level));
     return level;
 }

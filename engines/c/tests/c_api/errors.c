@@ -9,7 +9,7 @@ static farfield_world world;
 static farfield_viewer viewer;
 
 static void a_null_pointer_is_an_error(void) {
-    uint32_t level;
+    farfield_level level;
     size_t count = 7;
     farfield_loader loader;
     INVALID(farfield_runtime_create(NULL, NULL), "`out_runtime` is null");
@@ -41,7 +41,7 @@ static void a_zero_stale_or_foreign_handle_is_an_error(void) {
     STALE(farfield_save_destroy((farfield_save){world.id}), "save");
     STALE(farfield_loader_destroy((farfield_loader){engine.runtime.id}), "loader");
     STALE(farfield_level_remove(world, UINT32_MAX), "no level");
-    STALE(flush_area(world, DESC(area_desc, .kind = FARFIELD_AREA_LEVEL, .level = 99)), "level");
+    STALE(farfield_begin_flush(world, DESC(area_desc, .kind = FARFIELD_AREA_LEVEL, .level = 99), 0), "level");
 
     farfield_viewer gone = viewer_at(world, 0, 0, 0);
     OK(farfield_viewer_remove(world, gone));
@@ -139,7 +139,7 @@ static void the_largest_numbers_do_no_harm(void) {
 static void text_that_is_not_utf8_is_an_error(void) {
     const char *tags[] = {"good", "\xc3("};
     farfield_runtime runtime;
-    uint32_t level;
+    farfield_level level;
     INVALID(farfield_runtime_create(DESC(runtime_desc, .path = "\xff"), &runtime), "`path` is not UTF-8");
     INVALID(farfield_level_find(world, "\xff", &level), "`name` is not UTF-8");
     INVALID(farfield_actor_spawn(world, DESC(actor_desc, .name = "a", .tags = tags, .tag_count = 2), NULL),

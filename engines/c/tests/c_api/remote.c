@@ -48,6 +48,15 @@ static void a_header_is_renewed_when_it_is_denied(void) {
     while (!__atomic_load_n(&has_ended, __ATOMIC_SEQ_CST)) poll(NULL, 0, 1);
 }
 
+static void a_runtime_that_cannot_be_made_leaves_user_with_the_host(void) {
+    int has_ended = 0;
+    FAILS(farfield_runtime_create(DESC(runtime_desc, .path = fixture("absent.pack"),
+                                       .remote = DESC(remote_desc, .user = &has_ended, .destroy = note_end)),
+                                  &engine.runtime),
+          FARFIELD_ERROR_NOT_FOUND, "absent.pack");
+    CHECK(!has_ended);
+}
+
 static void opening_in_the_background_outlasts_an_outage(void) {
     set_server_down(1);
     start_remote(DESC(remote_desc, .headers = &password, .header_count = 1));
@@ -113,6 +122,7 @@ int main(int argc, char **argv) {
     }
     a_refusal_shows_no_secret();
     a_header_is_renewed_when_it_is_denied();
+    a_runtime_that_cannot_be_made_leaves_user_with_the_host();
     opening_in_the_background_outlasts_an_outage();
     a_downloaded_region_works_offline();
     return 0;

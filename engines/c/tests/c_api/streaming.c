@@ -203,7 +203,7 @@ static void volumes_ask_for_levels(void) {
         DESC(shape_desc, .kind = FARFIELD_SHAPE_SPHERE, .center = {30, 0, 30}, .radius = 1),
         DESC(shape_desc, .kind = FARFIELD_SHAPE_CONVEX, .points = corners, .point_count = 4),
     };
-    const uint32_t hill = level_named(world, "hill");
+    const farfield_level hill = level_named(world, "hill");
     for (int i = 0; i < 3; i++) {
         OK(farfield_volume_add(
             world, DESC(volume_desc, .shape = shapes[i], .levels = &hill, .level_count = 1),
@@ -262,9 +262,9 @@ static void the_origin_moves_by_hand_and_with_a_viewer(void) {
     OK(farfield_origin_stop_following(world));
     OK(farfield_viewer_move(world, player, 0, 0, 0));
     settle(world);
-    double origin[3];
-    OK(farfield_origin_get(world, origin));
-    CHECK(origin[0] == 5001 && is_at("house", -4991, 0, 20));
+    farfield_point origin;
+    OK(farfield_origin_get(world, &origin));
+    CHECK(origin.x == 5001 && is_at("house", -4991, 0, 20));
     stop();
 }
 

@@ -11,6 +11,10 @@ using namespace farfield;
 static_assert(!std::is_copy_constructible_v<Runtime> && !std::is_copy_assignable_v<Viewer>);
 static_assert(std::is_nothrow_move_constructible_v<World> && std::is_move_assignable_v<Ticket>);
 
+template <class T, class = void> constexpr bool can_wait = false;
+template <class T> constexpr bool can_wait<T, decltype(void(std::declval<T>().wait()))> = true;
+static_assert(can_wait<const Ticket &> && !can_wait<Ticket>);
+
 static bool says(const Result<> &result, farfield_status status, const char *words) {
     return !result && result.status() == status && strstr(result.error().what(), words);
 }
@@ -74,6 +78,8 @@ static void frames_are_ranges_and_owners_may_outlive_the_runtime(const std::stri
     CHECK(says(get(farfield_level_find, world, "attic"), FARFIELD_ERROR_NOT_FOUND, "attic"));
     CHECK(says(runtime.frame(-1, 0), FARFIELD_ERROR_INVALID, "dt_seconds"));
 
+    CHECK(get(farfield_origin_get, world).value().z == 0);
+
     Viewer viewer = world.add_viewer().value();
     auto there = desc<farfield_viewer_desc>();
     there.position[0] = 250;
@@ -110,7 +116,8 @@ static void a_ticket_gives_its_package(const std::string &valley) {
     Span needs(oak->needs, oak->need_count);
     CHECK(needs.size() == 1 && strcmp(needs[0], "bark") == 0);
     CHECK(ticket.poll().value()->bytes == oak->bytes);
-    CHECK(says(loader.load("elm").value().wait(), FARFIELD_ERROR_NOT_FOUND, "elm"));
+    Ticket elm = loader.load("elm").value();
+    CHECK(says(elm.wait(), FARFIELD_ERROR_NOT_FOUND, "elm"));
 }
 
 int main(int argc, char **argv) {

@@ -20,7 +20,7 @@ impl Remote {
         builder
     }
 
-    pub(crate) fn adopt(self) -> Secrets {
+    pub(crate) fn into_secrets(self) -> Secrets {
         Secrets
     }
 }
@@ -28,6 +28,8 @@ impl Remote {
 pub(crate) struct Secrets;
 
 impl Secrets {
+    pub(crate) fn adopt(&self) {}
+
     pub(super) fn set_header(&self, _: &str, _: Option<&str>) -> Result<(), Failure> {
         require_feature(FARFIELD_FEATURE_REMOTE)
     }

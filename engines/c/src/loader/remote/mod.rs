@@ -59,8 +59,8 @@ pub struct farfield_remote_desc {
     /// Says that a server has answered 401 or 403. If it changes the loader's headers, address or
     /// keys, the request is made again. It has a thread of its own, and may block for a while.
     pub on_denied: Option<unsafe extern "C" fn(user: *mut c_void)>,
-    /// The last call, on any thread, once `on_denied` can no longer be. If the loader cannot be
-    /// made, it is not called.
+    /// The last call, on any thread, once `on_denied` can no longer be. That may be after the
+    /// loader has ended. If the loader or the runtime cannot be made, it is not called.
     pub destroy: Option<unsafe extern "C" fn(user: *mut c_void)>,
     /// Signs no request to `s3://`, whatever keys the `AWS_` variables hold.
     pub s3_anonymous: MaybeUninit<bool>,

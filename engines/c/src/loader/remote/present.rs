@@ -37,9 +37,7 @@ impl Remote {
         builder.remote(self.options.clone()).given(self.cache.clone(), LoaderBuilder::disk_cache)
     }
 
-    /// Once the loader has been made.
-    pub(crate) fn adopt(self) -> Secrets {
-        self.secrets.owned.adopt();
+    pub(crate) fn into_secrets(self) -> Secrets {
         self.secrets
     }
 }
@@ -71,6 +69,10 @@ pub(crate) struct Secrets {
 }
 
 impl Secrets {
+    pub(crate) fn adopt(&self) {
+        self.owned.adopt();
+    }
+
     pub(super) fn set_header(&self, name: &str, value: Option<&str>) -> Result<(), Failure> {
         match value {
             Some(value) => self.credentials.set_header(name, value)?,
