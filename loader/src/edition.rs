@@ -12,6 +12,9 @@ use crate::{Entry, Error, Loader, MountId, audit, platform};
 /// read side by side. Loose files have no versions: they are read as they are now.
 ///
 /// Cheap to clone. Two are equal if they are the very same list.
+///
+/// For farfield's own crates: any release may change it.
+#[doc(hidden)]
 #[derive(Clone)]
 pub struct Edition(pub(crate) Mounts);
 
@@ -62,6 +65,9 @@ impl Origin {
 }
 
 /// A loader's mounts, opened again and checked. From [`Loader::revise`].
+///
+/// For farfield's own crates: any release may change it.
+#[doc(hidden)]
 #[derive(Debug)]
 pub struct Revision {
     before: Edition,
@@ -96,6 +102,9 @@ impl Revision {
 
 impl Loader {
     /// Its mounts as they are now.
+    ///
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
     pub fn edition(&self) -> Edition {
         Edition(self.mounts().lock().clone())
     }
@@ -107,6 +116,9 @@ impl Loader {
     /// It blocks while it reads the whole of each local archive that has changed, or until
     /// `is_cancelled` says so. It fails if one is missing, cut or corrupt, is a patch for another
     /// base, or leaves a package without a dependency; or if a loose file of `in_use` has gone.
+    ///
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
     pub fn revise(
         &self,
         patches: &[PathBuf],
@@ -153,6 +165,9 @@ impl Loader {
 
     /// Has later lookups use a revision's mounts, under the ids of those that they replace. Returns
     /// false, and does nothing, if the mounts have changed since it was made.
+    ///
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
     pub fn adopt(&self, revision: &Revision) -> bool {
         let mut mounts = self.mounts().lock();
         let follows = Arc::ptr_eq(&mounts, &revision.before.0);

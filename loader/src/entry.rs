@@ -136,6 +136,9 @@ impl Entry {
     }
 
     /// Whether it is a file of a mounted folder.
+    ///
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
     pub fn is_loose(&self) -> bool {
         // An archive starts with its header.
         self.0.payload.offset == 0 && self.0.kind == Kind::FILE

@@ -92,6 +92,12 @@ impl Error {
         }))
     }
 
+    /// Something in an archive whose checksum is right, and that only a later release writes.
+    pub(crate) fn newer(what: impl fmt::Display) -> Error {
+        let message = format!("{what} is newer than this farfield reads; update farfield");
+        Error::new(ErrorKind::Unsupported, message)
+    }
+
     pub(crate) fn corrupt(what: impl fmt::Display) -> Error {
         Error::new(
             ErrorKind::Corrupt,

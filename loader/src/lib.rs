@@ -61,13 +61,16 @@ mod sync;
 mod ticket;
 
 pub use address::{display_name, is_address};
-pub use archive::{Archive, ArchiveWriter, Encoded, Patch, Replacement, Sink, Written};
+#[doc(hidden)]
+pub use archive::Replacement;
+pub use archive::{Archive, ArchiveWriter, Encoded, Patch, Sink, Written};
 pub use builder::LoaderBuilder;
 pub use clock::Clock;
 pub use codec::Codec;
 pub use counters::Counters;
 pub use decoder::Decoding;
 pub use disk::{DiskCache, DiskStats, Download};
+#[doc(hidden)]
 pub use edition::{Edition, Revision};
 pub use entry::Entry;
 pub use error::{BoxError, Error, ErrorKind};

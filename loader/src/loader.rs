@@ -19,8 +19,8 @@ use crate::{
 
 /// Turns names into bytes. Clones share one loader, and any thread may use it.
 ///
-/// Only [`mount`](Self::mount), [`revise`](Self::revise) and [`run_job`](Self::run_job) do I/O on
-/// the calling thread. Dropping the last clone fails every open request as cancelled, and does not wait for a stalled read.
+/// Only [`mount`](Self::mount) and [`run_job`](Self::run_job) do I/O on the calling thread. Dropping
+/// the last clone fails every open request as cancelled, and does not wait for a stalled read.
 #[derive(Clone)]
 pub struct Loader(Arc<Owner>);
 
@@ -151,6 +151,9 @@ impl Loader {
     }
 
     /// Changes how later calls of [`mount`](Self::mount) reach addresses.
+    ///
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
     #[cfg(feature = "remote")]
     pub fn set_remote(&self, options: crate::RemoteOptions) {
         let _old = std::mem::replace(&mut *self.0.remote.lock(), options);
@@ -295,6 +298,9 @@ impl Loader {
 
     /// Whether a worker has picked up every request, cancel and other call made so far. Until then
     /// the [ledger](Self::ledger) does not show them.
+    ///
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
     pub fn has_heard_all(&self) -> bool {
         !self.0.runner.inbox.is_called()
     }

@@ -75,6 +75,9 @@ impl Request {
 
     /// Looks it up, with its dependencies, in these mounts and not in those that the loader has by
     /// then. The edition must be of the same loader. A download ignores it.
+    ///
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
     pub fn within(mut self, edition: &Edition) -> Request {
         self.hooks.get_or_insert_default().edition = Some(edition.clone());
         self

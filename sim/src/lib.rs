@@ -1,8 +1,11 @@
 //! Checks farfield's promises under seeded play and faults.
 //!
-//! A [`Simulation`] runs the real loader, streamer and world in one thread and in virtual time. A
+//! This crate serves `farfield stress`. Use it through that command: any release may change its
+//! items.
+//!
+//! A `Simulation` runs the real loader, streamer and world in one thread and in virtual time. A
 //! seed picks the map, the play, the caps, the disk and its faults, and replays exactly. A
-//! [`Stress`] run is the same play before the same judge, on real threads and a real file.
+//! `Stress` run is the same play before the same judge, on real threads and a real file.
 //!
 //! ```
 //! let report = farfield_sim::Simulation::new(0..2).run(|_| {})?;
@@ -28,9 +31,15 @@ mod scenario;
 mod simulation;
 mod stress;
 
+#[doc(hidden)]
 pub use coverage::Coverage;
+#[doc(hidden)]
 pub use error::{Error, Failure};
+#[doc(hidden)]
 pub use report::{Percentiles, Report};
+#[doc(hidden)]
 pub use resident::Resident;
+#[doc(hidden)]
 pub use simulation::Simulation;
+#[doc(hidden)]
 pub use stress::Stress;

@@ -106,6 +106,9 @@ impl Rule {
     }
 
     /// The same rule, in no data layer.
+    ///
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
     #[must_use]
     pub fn without_layers(&self) -> Self {
         Self { layers: Vec::new(), ..*self }

@@ -139,6 +139,9 @@ impl Shape {
 
     /// False only if no point of `region` is in the shape. It may be true of a region that just
     /// misses an edge, by less than the region's own size.
+    ///
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
     pub fn may_touch(&self, region: &Aabb) -> bool {
         let Some(region) = self.bounds.intersection(region) else { return false };
         match self.solid {

@@ -53,6 +53,9 @@ impl Volume {
     }
 
     /// The same volume, serving no level.
+    ///
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
     #[must_use]
     pub fn without_levels(&self) -> Self {
         Self { shape: self.shape.clone(), levels: Vec::new(), ..*self }

@@ -1,14 +1,43 @@
-//! Two small containers whose worst single operation stays short, however large they grow.
+//! Small containers whose worst single operation stays short, however large they grow.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::hash::Hash;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use slotmap::KeyData;
 
 use crate::data::ActorId;
+use crate::handle::ActorSlot;
 
 const SHARD_BITS: u32 = 8;
+
+/// What a sorted index files under its keys.
+pub(crate) trait Filed: Copy + Ord {
+    /// No other sorts before it.
+    fn least() -> Self;
+}
+
+impl Filed for ActorId {
+    fn least() -> Self {
+        Self::from_bits(0)
+    }
+}
+
+impl Filed for ActorSlot {
+    fn least() -> Self {
+        KeyData::from_ffi(0).into()
+    }
+}
+
+/// All that is filed under `key`, in order.
+pub(crate) fn filed_under<K: Copy + Ord, V: Filed>(
+    index: &BTreeSet<(K, V)>,
+    key: K,
+) -> impl Iterator<Item = V> {
+    let onward = index.range((key, V::least())..);
+    onward.take_while(move |(other, _)| *other == key).map(|&(_, filed)| filed)
+}
 
 /// A map by actor id, in shards. Growing rehashes one shard, and a clone shares them all until
 /// they are written, which is what makes a save's snapshot cheap.

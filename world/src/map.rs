@@ -166,6 +166,9 @@ impl MapTicket {
 
     /// Blocks until [`poll`](Self::poll) has a step to take, which may not be the last. Returns
     /// false if `timeout` passes first.
+    ///
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
     pub fn wait_for_step(&self, timeout: Duration) -> bool {
         match self.step {
             Step::Ended => false,

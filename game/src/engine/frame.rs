@@ -13,7 +13,7 @@ const MOST_STEPS: u32 = 4096;
 /// Waiting players looked at in one step. With only one, a round would not outrun the logins.
 const WAITERS: usize = 4;
 
-/// One item of the stream.
+/// One item of the stream. There will be no third variant: [`Change`] and [`Event`] grow instead.
 #[derive(Debug)]
 pub enum Output {
     /// Something for the host to do, as a runtime alone would give it.

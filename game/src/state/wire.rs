@@ -1,4 +1,5 @@
 //! A game state as bytes: a header, and one list in the encoding that properties have.
+//! `docs/save-format.md` specifies them.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -69,13 +70,14 @@ impl GameState {
     /// Reads what [`to_bytes`](Self::to_bytes) wrote. Any bytes are safe to give it.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         check_size(bytes.len())?;
-        let Some([version, body @ ..]) = bytes.strip_prefix(MAGIC) else {
+        let Some([version @ 1..=u8::MAX, body @ ..]) = bytes.strip_prefix(MAGIC) else {
             return Err(Error::invalid("this is not a farfield game state"));
         };
-        if *version != VERSION {
-            let why =
-                format!("the game state has version {version}; this farfield reads {VERSION}");
-            return Err(Error::invalid(why));
+        if *version > VERSION {
+            return Err(Error::invalid(format!(
+                "this game state has format version {version}, which is newer than this farfield \
+                 reads (version {VERSION}); update farfield"
+            )));
         }
         let value = ValueRef::from_bytes(body).map_err(Error::invalid);
         let state = value.and_then(|value| {

@@ -57,6 +57,16 @@ fn bytes_that_are_cut_or_changed_never_pass_for_the_same_state() {
 }
 
 #[test]
+fn a_newer_version_is_refused_as_newer() {
+    let mut bytes = GameState::default().to_bytes().unwrap();
+    bytes[4] = 2;
+    let error = GameState::from_bytes(&bytes).unwrap_err().to_string();
+    assert!(error.contains("version 2, which is newer"), "{error}");
+    bytes[4] = 0;
+    assert!(GameState::from_bytes(&bytes).is_err());
+}
+
+#[test]
 fn a_number_that_is_not_finite_is_refused_by_the_sender() {
     let mut rig = server();
     rig.game().state_properties_mut().insert("speed".into(), Value::Float(f64::NAN));

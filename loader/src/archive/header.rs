@@ -89,11 +89,11 @@ impl Header {
             return Err(Error::corrupt("the header fails its checksum"));
         }
         let version = u32_at(bytes, 8);
-        if version != VERSION {
-            let message = format!(
-                "the archive has format version {version}, and this build reads version {VERSION}"
-            );
-            return Err(Error::new(ErrorKind::Unsupported, message));
+        if version > VERSION {
+            return Err(Error::newer(format_args!("format version {version} of the archive")));
+        }
+        if version == 0 {
+            return Err(Error::corrupt("its format version is 0"));
         }
         let link = Link { base: u64_at(bytes, LINK_AT), result: u64_at(bytes, LINK_AT + 8) };
         let mut header = Header {
@@ -155,11 +155,8 @@ impl Header {
                 INDEX if index.is_none() => index = Some(start..end),
                 DATA | INDEX => return Err(bad()),
                 tag if u32_at(section, 4) & REQUIRED != 0 => {
-                    let message = format!(
-                        "the archive needs section {}, which this build lacks",
-                        tag.escape_ascii()
-                    );
-                    return Err(Error::new(ErrorKind::Unsupported, message));
+                    let tag = tag.escape_ascii();
+                    return Err(Error::newer(format_args!("section {tag} of the archive")));
                 }
                 _ => self.unknown.push((start..end, u64_at(section, 24))),
             }

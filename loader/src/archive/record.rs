@@ -6,7 +6,7 @@ use super::{field, u32_at, u64_at};
 use crate::entry::{Block, Dependency, Payload, Record};
 use crate::memory::ALIGN;
 use crate::name::Name;
-use crate::{Codec, Error, ErrorKind, Kind, Limits};
+use crate::{Codec, Error, Kind, Limits};
 
 const FIXED_BYTES: usize = 56;
 const BLOCK_ROW_BYTES: usize = 12;
@@ -79,9 +79,12 @@ pub(super) fn parse(mut rest: &[u8], data: &Range<u64>, limits: &Limits) -> Resu
     let fixed = take(&mut rest, FIXED_BYTES)?;
     let name = take_name(&mut rest, field(fixed, 10), limits)?;
     let mut parse_rest = || {
+        if fixed[9] & !TOMBSTONE != 0 {
+            return Err(Error::newer("a flag of its entry"));
+        }
         let payload = parse_payload(fixed, &mut rest, data, limits)?;
         let dependencies = parse_dependencies(u32_at(fixed, 12) as usize, &mut rest, limits)?;
-        if !rest.is_empty() || fixed[9] & !TOMBSTONE != 0 {
+        if !rest.is_empty() {
             return Err(malformed());
         }
         Ok((payload, dependencies))
@@ -103,12 +106,7 @@ fn parse_payload(
     data: &Range<u64>,
     limits: &Limits,
 ) -> Result<Payload, Error> {
-    let unknown = || {
-        Error::new(
-            ErrorKind::Unsupported,
-            format!("it needs codec {}, which this build lacks", fixed[8]),
-        )
-    };
+    let unknown = || Error::newer(format_args!("its codec {}", fixed[8]));
     let mut payload = Payload {
         codec: *CODECS.get(usize::from(fixed[8])).ok_or_else(unknown)?,
         offset: u64_at(fixed, 16),

@@ -13,6 +13,9 @@ const SUFFIX: &str = ".partial";
 ///
 /// It is written as `.NAME.farfield-*.partial` beside its target. Dropping it removes that file,
 /// and the next replacement of the same target removes what a killed process left.
+///
+/// For farfield's own crates: any release may change it.
+#[doc(hidden)]
 #[derive(Debug)]
 pub struct Replacement {
     file: BufWriter<File>,

@@ -32,9 +32,9 @@ pub trait Source: Send + Sync + 'static {
         None
     }
 
-    /// A source for whatever archive is in the same place now, for a
-    /// [revision](crate::Loader::revise); `None` if that cannot have changed. This one goes on
-    /// being read, as the old version, until the new has been accepted.
+    /// A source for whatever archive is in the same place now, for a world's hot reload; `None`
+    /// if that cannot have changed. This one goes on being read, as the old version, until the new
+    /// has been accepted.
     fn reopen(&self) -> Option<Box<dyn Source>> {
         None
     }

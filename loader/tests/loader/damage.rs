@@ -171,9 +171,24 @@ fn unknown_optional_sections_are_skipped_and_anything_else_from_the_future_is_re
     let newer = forge(pack(Codec::None, PACKAGES), |archive| archive[8] = 2);
     for (archive, named) in [(with_section(1), "section NEXT"), (newer, "version 2")] {
         let error = Archive::from_bytes("test.pack", archive).unwrap_err();
-        assert!(
-            error.kind() == ErrorKind::Unsupported && error.to_string().contains(named),
-            "{error}"
-        );
+        assert_newer(&error, named);
     }
+}
+
+#[test]
+fn an_entry_from_the_future_is_refused_as_newer_and_the_others_are_read() {
+    let archive = pack(Codec::None, PACKAGES);
+    let first_record = index_start(&archive) + usize::from(archive[32]) * 8;
+    for (at, value, named) in [(8, 3, "codec 3"), (9, 2, "flag")] {
+        let forged = forge(archive.clone(), |archive| archive[first_record + at] = value);
+        let opened = Archive::from_bytes("test.pack", forged).unwrap();
+        assert_newer(&opened.read("a").unwrap_err(), named);
+        assert_eq!(opened.read("d").unwrap().len(), 200);
+    }
+}
+
+fn assert_newer(error: &Error, named: &str) {
+    let text = error.to_string();
+    assert_eq!(error.kind(), ErrorKind::Unsupported, "{text}");
+    assert!([named, "newer", "test.pack"].iter().all(|part| text.contains(part)), "{text}");
 }

@@ -171,6 +171,9 @@ impl Streamer {
     /// whatever the layers and the volumes' switches: those in range of any place there, those of
     /// the volumes there, those that lie there, and the always-loaded and requested ones. It may
     /// visit a level twice, and the levels of a volume that is only close.
+    ///
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
     pub fn reachable_from(
         &self,
         center: [f64; 3],

@@ -132,6 +132,16 @@ fn changes_from_another_cook_or_damaged_ones_are_refused() {
 }
 
 #[test]
+fn changes_of_a_newer_version_are_refused_as_newer() {
+    let server = arena();
+    let changes = server.world.export_level(server.world.level("b").unwrap()).unwrap();
+    let mut bytes = changes.to_bytes().unwrap();
+    bytes[4] = 2;
+    let error = LevelChanges::from_bytes(&bytes).unwrap_err().to_string();
+    assert!(error.contains("version 2, which is newer"), "{error}");
+}
+
+#[test]
 fn an_actor_that_has_only_changed_is_updated_and_one_with_another_body_is_replaced() {
     let (mut server, mut client) = (arena(), arena());
     server.world.set_property(id("a.floor"), "wet", true).unwrap();

@@ -3,5 +3,5 @@
 mod store;
 mod view;
 
-pub(crate) use self::store::{ACTOR_OVERHEAD_BYTES, Body, Fate, Label, Store, filed_under};
+pub(crate) use self::store::{ACTOR_OVERHEAD_BYTES, Body, Fate, Label, Store};
 pub use self::view::{Actor, ActorKey, Actors};

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use farfield_streaming::LevelId;
-use slotmap::{KeyData, SlotMap};
+use slotmap::SlotMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::change::Asset;
-use crate::collections::IdMap;
+use crate::collections::{IdMap, filed_under};
 use crate::data::ActorId;
 use crate::format::{ActorRecord, LevelData};
 use crate::handle::ActorSlot;
@@ -106,15 +106,6 @@ fn labels(record: ActorRecord<'_>) -> impl Iterator<Item = u64> {
     let own = [(Label::Name, record.name()), (Label::Class, record.class())];
     let all = own.into_iter().chain(record.tags().map(|tag| (Label::Tag, tag)));
     all.filter(|(_, text)| !text.is_empty()).map(|(label, text)| label.hash(text))
-}
-
-/// The slots filed under `key`.
-pub(crate) fn filed_under<K: Copy + Ord>(
-    index: &BTreeSet<(K, ActorSlot)>,
-    key: K,
-) -> impl Iterator<Item = ActorSlot> {
-    let from = (key, ActorSlot::from(KeyData::from_ffi(0)));
-    index.range(from..).take_while(move |(other, _)| *other == key).map(|&(_, slot)| slot)
 }
 
 #[derive(Default)]

@@ -11,7 +11,7 @@ use farfield_streaming::LevelId;
 
 pub(crate) use self::rebase::{Rebased, rebase, refresh};
 pub(crate) use self::record::{Expansion, Loose, Place, Record};
-use crate::collections::IdMap;
+use crate::collections::{IdMap, filed_under};
 use crate::data::ActorId;
 use crate::format::{LevelData, MapData};
 
@@ -29,14 +29,6 @@ pub(crate) struct Play {
     pub(crate) orphans: Orphans,
     /// The actors whose records have changed since a reload took its snapshot.
     journal: Option<BTreeSet<ActorId>>,
-}
-
-fn filed_under<K: Copy + Ord>(
-    index: &BTreeSet<(K, ActorId)>,
-    key: K,
-) -> impl Iterator<Item = ActorId> {
-    let ends = (key, ActorId::from_bits(0))..=(key, ActorId::from_bits(u64::MAX));
-    index.range(ends).map(|&(_, id)| id)
 }
 
 impl Play {

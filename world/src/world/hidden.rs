@@ -31,6 +31,9 @@ impl WorldState {
 
     /// One of a loaded level's own actors as it was cooked, whether or not the level is shown.
     /// They are numbered from 0. It has no handle, and none of play's changes.
+    ///
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
     pub fn cooked_actor(&self, level: LevelId, index: u32) -> Option<Actor> {
         let body = self.levels.get(level)?.body.as_ref().filter(|body| index < body.data.len())?;
         let (data, nobody) = (&body.data, ActorHandle(ActorSlot::null()));

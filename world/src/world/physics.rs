@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use farfield_streaming::{Aabb, LevelId, Target};
 
 use super::{LevelState, WorldState};
-use crate::actors::filed_under;
 use crate::change::Change;
-use crate::collections::WorkList;
+use crate::collections::{WorkList, filed_under};
 use crate::handle::ActorSlot;
 
 /// How far beyond an actor's own extent the levels must be visible. It is looked at again after
