@@ -171,7 +171,8 @@ pub(crate) fn time_setting(seconds: f64, what: &str) -> Result<Option<Duration>,
 
 /// The same, for a count.
 pub(crate) fn count_setting<T: TryFrom<i64>>(count: i64, what: &str) -> Result<Option<T>, Failure> {
-    let meant = non_zero(count).map(|count| if count == FARFIELD_NONE.into() { 0 } else { count });
+    let meant =
+        non_zero(count).map(|count| if count == i64::from(FARFIELD_NONE) { 0 } else { count });
     let why = |_| Failure::invalid(format_args!("`{what}` cannot be {count}"));
     meant.map(|count| T::try_from(count).map_err(why)).transpose()
 }
