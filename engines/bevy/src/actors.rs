@@ -60,7 +60,7 @@ impl StreamedActor {
 
 /// On an actor with physics, while the ground around it is there and it may be simulated.
 #[derive(Component, Reflect, Clone, Copy, Debug, Default)]
-#[reflect(Component, Clone, Debug, Default)]
+#[reflect(Component, Clone, Debug, Default, no_auto_register)]
 #[component(storage = "SparseSet")]
 pub struct Activated;
 

@@ -23,7 +23,7 @@ const MOST_ANCESTORS: usize = 10_000;
 /// Keeps this actor's moves out of farfield, so that it comes back where it was before: for one
 /// that only bobs or spins.
 #[derive(Component, Reflect, Clone, Copy, Debug, Default)]
-#[reflect(Component, Clone, Debug, Default)]
+#[reflect(Component, Clone, Debug, Default, no_auto_register)]
 pub struct UnsavedTransform;
 
 /// Where farfield knows an actor to be.

@@ -16,7 +16,7 @@ use crate::viewers::StreamingViewer;
 /// Has the origin jump to this viewer whenever it strays too far, so that transforms near it stay
 /// precise. Give it to one viewer only.
 #[derive(Component, Reflect, Clone, Copy, Debug, PartialEq)]
-#[reflect(Component, Clone, Debug, Default, PartialEq)]
+#[reflect(Component, Clone, Debug, Default, PartialEq, no_auto_register)]
 #[require(StreamingViewer)]
 #[non_exhaustive]
 pub struct OriginAnchor {
@@ -39,7 +39,7 @@ impl Default for OriginAnchor {
 
 /// Keeps a root entity's `Transform` as it is when the origin shifts, as for a sky or a HUD.
 #[derive(Component, Reflect, Clone, Copy, Debug, Default)]
-#[reflect(Component, Clone, Debug, Default)]
+#[reflect(Component, Clone, Debug, Default, no_auto_register)]
 pub struct Unshifted;
 
 impl Streaming {

@@ -12,7 +12,7 @@ use crate::streaming::Streaming;
 /// ask for the same one. It waits for a map to open. If that lacks the level, it is an error once,
 /// and waits for the level to be added.
 #[derive(Component, Reflect, Clone, Debug, PartialEq, Eq)]
-#[reflect(Component, Clone, Debug, PartialEq)]
+#[reflect(Component, Clone, Debug, PartialEq, no_auto_register)]
 #[must_use]
 pub struct RequestedLevel {
     name: String,
@@ -20,6 +20,7 @@ pub struct RequestedLevel {
 }
 
 #[derive(Reflect, Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[reflect(no_auto_register)]
 struct Terms {
     visible: bool,
     blocking: bool,

@@ -16,7 +16,7 @@ use crate::streaming::Streaming;
 ///
 /// Reflection does not see the viewer within, so one that a scene makes has the default.
 #[derive(Component, Reflect, Clone, Debug)]
-#[reflect(Component, Clone, Debug, Default)]
+#[reflect(Component, Clone, Debug, Default, no_auto_register)]
 #[require(Transform)]
 pub struct StreamingViewer(#[reflect(ignore, default = "usual")] pub Viewer);
 
