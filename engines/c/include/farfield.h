@@ -8,13 +8,17 @@
 // Descriptors. Start from all zeros, set `size` to the struct's `sizeof`, and then the fields that
 // you need: zero is each field's default. A null descriptor is all defaults. Set `size` likewise in
 // a struct that farfield fills in. A program works with any later library, and with an earlier one
-// until it uses something new. Later versions may add values to any enum.
+// until it uses something new. Later versions may add values to any enum, and fields at the
+// end of a struct that is lent by a pointer of its own.
 //
 // Ownership. farfield copies what you pass, and keeps no pointer but a callback and its `user`, or
 // where a function says so. Those must stay valid until the loader, writer or log that calls them
-// has ended. A handle that a function gives you is yours to destroy, release, remove or close; any
-// that is left of a runtime's goes with it. You free no pointer. Where "the answer is lent", it is
-// valid until the same function next succeeds on the same thread, or the thread ends.
+// has ended and its tickets are released, or until their `destroy` if they have one.
+//
+// A handle that a function gives you is yours to destroy, release, remove or close. A runtime takes
+// its worlds, contexts and holds with it, but no promise, download, save, tree or bytes. You free no
+// pointer. Where "the answer is lent", it is valid until the same function next succeeds on the same
+// thread, or the thread ends.
 //
 // Threads. Each function says who may call it. Calls on one object take turns, and a runtime is one
 // object with its worlds and contexts. A callback must return, and not throw or jump out. It may
@@ -51,9 +55,6 @@
 
 // The library can watch files, and reload what changes.
 #define FARFIELD_FEATURE_WATCH 2
-
-// The number of every world's persistent level, which is always loaded.
-#define FARFIELD_PERSISTENT_LEVEL 0
 
 // How a call ended. Later versions may add errors.
 enum farfield_status
@@ -126,7 +127,7 @@ enum farfield_value_kind
     FARFIELD_VALUE_REAL = 3,
     // `text`. In a value from farfield, `count` is its length.
     FARFIELD_VALUE_TEXT = 4,
-    // `count` of `bytes`.
+    // `count` of `bytes`. In a value from farfield, they are aligned to 16.
     FARFIELD_VALUE_BYTES = 5,
     // `actor`, the id of an actor of the same map.
     FARFIELD_VALUE_ACTOR = 6,
@@ -781,7 +782,7 @@ enum farfield_level_state
     FARFIELD_LEVEL_LOADED_VISIBLE = 5,
     // Its actors are being despawned.
     FARFIELD_LEVEL_MAKING_INVISIBLE = 6,
-    // Taken out of the world for good. An added level's number may now be given to another.
+    // Taken out of the world for good.
     FARFIELD_LEVEL_REMOVED = 7,
 };
 #ifndef __cplusplus
@@ -1882,7 +1883,7 @@ typedef struct farfield_decoder_desc {
     size_t size;
     // The kind. Required.
     farfield_kind kind;
-    // Handed back to each callback.
+    // Handed back to each callback, until the loader has ended and its tickets are released.
     void *user;
     // Makes the value, and may say how many bytes that counts in the cache. `package` is valid
     // during the call. An error fails that load alone. Required.
@@ -1937,8 +1938,8 @@ typedef struct farfield_remote_desc {
     // Says that a server has answered 401 or 403. If it changes the loader's headers, address or
     // keys, the request is made again. It has a thread of its own, and may block for a while.
     void (*on_denied)(void *user);
-    // The last call, on any thread, once `on_denied` can no longer be. If the loader cannot be
-    // made, it is not called.
+    // The last call, on any thread, once `on_denied` can no longer be. That may be after the
+    // loader has ended. If the loader or the runtime cannot be made, it is not called.
     void (*destroy)(void *user);
     // Signs no request to `s3://`, whatever keys the `AWS_` variables hold.
     bool s3_anonymous;
@@ -2119,8 +2120,9 @@ typedef struct farfield_load_desc {
     bool alone;
     // Handed back to `on_done`.
     void *user;
-    // Says, once, that the load has succeeded or failed. It is called on any thread, perhaps
-    // before `farfield_loader_load` returns, and perhaps just after the ticket is released.
+    // Is called exactly once, so it may free `user`: when the load ends, or else when the ticket
+    // is released, which is then stale. It is called on any thread, perhaps before
+    // `farfield_loader_load` returns, and perhaps just after `farfield_ticket_release` does.
     void (*on_done)(void *user, struct farfield_ticket ticket);
 } farfield_load_desc;
 
@@ -2144,7 +2146,7 @@ typedef struct farfield_preparer_desc {
     size_t size;
     // The kind. Required.
     farfield_kind kind;
-    // Handed back to each callback.
+    // Handed back to each callback, until the loader ends, which may be after the runtime.
     void *user;
     // Makes the value. `package` is valid during the call. An error fails the levels that need
     // the asset. Required.
@@ -2170,7 +2172,7 @@ typedef struct farfield_generator_desc {
     size_t size;
     // What added levels and saves call it. Required.
     const char *name;
-    // Handed back to `generate`.
+    // Handed back to `generate`, until the loader ends, which may be after the runtime.
     void *user;
     // Gives a level's actors, in world coordinates, to `farfield_generation_add`. It is asked each
     // time the level loads, on any thread, and must give the same ones, with ids that no other
@@ -2260,6 +2262,10 @@ typedef struct farfield_hold {
     uint64_t id;
 } farfield_hold;
 
+// A level of a world. Its low 32 bits are a small number that no other level of that world has
+// now. The rest come from its name, so once it is removed it is stale for a level of any other.
+typedef uint64_t farfield_level;
+
 // The part of a world to wait for.
 typedef struct farfield_area_desc {
     // `sizeof(farfield_area_desc)`.
@@ -2267,7 +2273,7 @@ typedef struct farfield_area_desc {
     // Which other fields are read.
     farfield_area_kind kind;
     // A level.
-    uint32_t level;
+    farfield_level level;
     // A viewer.
     struct farfield_viewer viewer;
     // A place in the world.
@@ -2320,7 +2326,7 @@ typedef struct farfield_actor {
     const struct farfield_value *properties;
     // How many properties it has.
     size_t property_count;
-    // The bytes that you last stored for it, or null.
+    // The bytes that you last stored for it, aligned to 16; or null.
     const void *state;
     // How many those are.
     size_t state_byte_count;
@@ -2335,7 +2341,7 @@ typedef struct farfield_actor {
     // For an engine with none: to the origin. Column-major.
     float matrix[16];
     // The level that it belongs to.
-    uint32_t level;
+    farfield_level level;
     // It belongs to the level where it now is.
     bool is_mobile;
     // It should stay still until it is activated.
@@ -2378,8 +2384,8 @@ typedef struct farfield_change {
     const struct farfield_actor *const *actors;
     // How many actors there are.
     size_t actor_count;
-    // The level's number within its world.
-    uint32_t level;
+    // The level.
+    farfield_level level;
     // The state that the level has entered.
     farfield_level_state level_state;
     // Which notice it is.
@@ -2487,8 +2493,8 @@ typedef struct farfield_query_desc {
     const char *class_name;
     // One of its tags.
     const char *tag;
-    // Points to the number of its level.
-    const uint32_t *level;
+    // Points to its level.
+    const farfield_level *level;
     // The most to find; by default all.
     size_t limit;
     // It replicates.
@@ -2524,7 +2530,7 @@ typedef struct farfield_region_desc {
     // Which other fields are read.
     farfield_region_kind kind;
     // A level.
-    uint32_t level;
+    farfield_level level;
     // A place in the world.
     double position[3];
     // In metres.
@@ -2571,10 +2577,10 @@ typedef struct farfield_world_info {
     double default_range;
     // How many actors the engine has.
     size_t actor_count;
-    // Every level's number is below this. Some numbers may name none.
-    uint32_t level_count;
     // The level that new actors go into.
-    uint32_t current_level;
+    farfield_level current_level;
+    // The low 32 bits of every level are below this.
+    uint32_t level_count;
     // It loads, and spawns nothing.
     bool is_hidden;
     // It has been closed, and has despawned everything.
@@ -2585,8 +2591,8 @@ typedef struct farfield_world_info {
 typedef struct farfield_level_info {
     // Its full name.
     const char *name;
-    // Its number within its world.
-    uint32_t level;
+    // What calls name it by.
+    farfield_level level;
     // How far it has come. The change stream may not have said so yet.
     farfield_level_state state;
     // 0 at full detail, and one more for each step of standing in for other levels.
@@ -2624,6 +2630,16 @@ typedef struct farfield_world_desc {
     bool empty;
 } farfield_world_desc;
 
+// A place, in metres.
+typedef struct farfield_point {
+    // Along X.
+    double x;
+    // Along Y.
+    double y;
+    // Along Z.
+    double z;
+} farfield_point;
+
 // All that is known of a viewer.
 typedef struct farfield_viewer_desc {
     // `sizeof(farfield_viewer_desc)`.
@@ -2653,7 +2669,7 @@ typedef struct farfield_volume_desc {
     // The region. Required.
     const struct farfield_shape_desc *shape;
     // The levels that it asks for.
-    const uint32_t *levels;
+    const farfield_level *levels;
     // How many those are.
     size_t level_count;
     // What it asks of them.
@@ -2702,6 +2718,9 @@ typedef struct farfield_volume {
 
 // The kind of what `farfield_tileset_read` reads.
 #define FARFIELD_KIND_TILESET 1413829460
+
+// Every world's persistent level, which is always loaded.
+#define FARFIELD_PERSISTENT_LEVEL 0
 
 #ifdef __cplusplus
 extern "C" {
@@ -3080,8 +3099,8 @@ farfield_status farfield_loader_create(const struct farfield_loader_desc *desc,
                                        struct farfield_loader *out_loader);
 
 // Ends a handle, once the calls on it have returned. The loader ends with the last of its handles
-// and its runtime: open loads fail, and the call waits for the workers to finish their jobs. After
-// that, a callback comes only as you end a read or release a ticket or bytes.
+// and its runtime: open loads fail, and the call waits for the jobs that are running. After that,
+// a callback comes only as you end a read or release a ticket or bytes, or from the network.
 //
 // Threads: any; not in a callback.
 farfield_status farfield_loader_destroy(struct farfield_loader loader);
@@ -3428,7 +3447,7 @@ farfield_status farfield_actor_find(struct farfield_world world,
 
 // Adds actors to the level that is being generated. If one is not valid, none is added.
 //
-// Threads: any, until the generator returns.
+// Threads: any, and several at once, until the generator returns.
 farfield_status farfield_generation_add(struct farfield_generation generation,
                                         const struct farfield_actor_desc *actors,
                                         size_t count);
@@ -3439,12 +3458,12 @@ farfield_status farfield_generation_add(struct farfield_generation generation,
 // Threads: any; not in a callback.
 farfield_status farfield_level_add(struct farfield_world world,
                                    const struct farfield_added_level_desc *desc,
-                                   uint32_t *out_level);
+                                   farfield_level *out_level);
 
 // Takes a level out of the world, whatever asks for it. What play changed in it is kept.
 //
 // Threads: any; not in a callback.
-farfield_status farfield_level_remove(struct farfield_world world, uint32_t level);
+farfield_status farfield_level_remove(struct farfield_world world, farfield_level level);
 
 // How far an area has come, from 0 to exactly 1 once every actor of it is spawned. It fails if
 // waiting is of no use: a level failed to load, or does not fit under the memory cap.
@@ -3620,13 +3639,21 @@ farfield_status farfield_layer_list(struct farfield_world world,
 // Threads: any; not in a callback.
 farfield_status farfield_level_find(struct farfield_world world,
                                     const char *name,
-                                    uint32_t *out_level);
+                                    farfield_level *out_level);
+
+// The level that now has this number in its low 32 bits. To visit every level, try each below the
+// world's `level_count`; some are `FARFIELD_ERROR_NOT_FOUND`.
+//
+// Threads: any; not in a callback.
+farfield_status farfield_level_at(struct farfield_world world,
+                                  uint32_t index,
+                                  farfield_level *out_level);
 
 // Describes a level. The answer is lent.
 //
 // Threads: any; not in a callback.
 farfield_status farfield_level_describe(struct farfield_world world,
-                                        uint32_t level,
+                                        farfield_level level,
                                         const struct farfield_level_info **out_info);
 
 // Describes the levels that are wanted or in memory, in order. The answer is lent.
@@ -3641,7 +3668,7 @@ farfield_status farfield_level_list_active(struct farfield_world world,
 //
 // Threads: any; not in a callback.
 farfield_status farfield_level_why(struct farfield_world world,
-                                   uint32_t level,
+                                   farfield_level level,
                                    const char **out_text);
 
 // Asks for a level until it is unloaded, whatever the viewers do. Asking the same again joins the
@@ -3666,7 +3693,7 @@ farfield_status farfield_level_unload(struct farfield_world world,
 // Sets the level that new actors go into, which need not be loaded.
 //
 // Threads: any; not in a callback.
-farfield_status farfield_level_set_current(struct farfield_world world, uint32_t level);
+farfield_status farfield_level_set_current(struct farfield_world world, farfield_level level);
 
 // Runs a map from what is mounted. It waits until the map is read, unless told not to, but loads
 // no level. The world lasts until you close it or destroy the runtime.
@@ -3689,11 +3716,11 @@ farfield_status farfield_world_status(struct farfield_world world);
 // Threads: any; not in a callback.
 farfield_status farfield_world_close(struct farfield_world world);
 
-// Writes three numbers: the world position that is the engine's zero, as of the last shift that
-// it took. Only an actor's matrices are relative to it.
+// The world position that is the engine's zero, as of the last shift that it took. Only an actor's
+// matrices are relative to it.
 //
 // Threads: any; not in a callback.
-farfield_status farfield_origin_get(struct farfield_world world, double *out_origin);
+farfield_status farfield_origin_get(struct farfield_world world, struct farfield_point *out_origin);
 
 // Queues a `FARFIELD_CHANGE_ORIGIN_SHIFT`. Nothing is loaded or spawned again.
 //
@@ -3766,7 +3793,7 @@ farfield_status farfield_report_destroyed(struct farfield_world world,
 // still wanted, they are spawned again.
 //
 // Threads: any; not in a callback.
-farfield_status farfield_report_level_cleared(struct farfield_world world, uint32_t level);
+farfield_status farfield_report_level_cleared(struct farfield_world world, farfield_level level);
 
 // Takes a cheap snapshot of actors, data layers and added levels. It has what farfield was told,
 // so report where live actors are, and store their state, first. Destroy it when you are done.
@@ -3823,7 +3850,7 @@ farfield_status farfield_save_destroy(struct farfield_save save);
 //
 // Threads: any; not in a callback.
 farfield_status farfield_level_export(struct farfield_world world,
-                                      uint32_t level,
+                                      farfield_level level,
                                       struct farfield_bytes *out_bytes);
 
 // Makes a level as it is in the world that exported it, which runs the same cook of the map. Any
