@@ -20,13 +20,16 @@ impl WorldState {
             (residency.edition(), false, false);
         self.reload.renewal.begin(self.guests.take_claims());
         let redrawn = match staging.draft.step {
-            Step::Done(Some(new)) => Some(self.switch_map(*new, residency)),
-            _ => None,
+            Step::Done(Some(new)) => {
+                self.switch_map(*new, residency);
+                true
+            }
+            _ => false,
         };
 
         let loaded = self.levels.iter().filter(|(_, level)| level.state.is_loaded());
         for id in loaded.map(|(id, _)| id).collect::<Vec<_>>() {
-            if redrawn.is_some() && self.levels[id].state.is_shown() {
+            if redrawn && self.levels[id].state.is_shown() {
                 self.reload.renewal.linger(id);
             }
             self.switch_level(id, staging.levels.remove(&id).unwrap_or_default(), residency);
