@@ -107,9 +107,9 @@ static inline void follow(const farfield_change *change, const farfield_actor *a
     CHECK(!object == (change->kind == FARFIELD_CHANGE_SPAWN));
     CHECK(actor->parent.id == 0 || object_with(actor->parent));
     for (size_t i = 0; i < actor->asset_count; i++) CHECK(asset_with(actor->assets[i]));
+    const farfield_level_info *level;
+    OK(farfield_level_describe(change->world, actor->level, &level));
     if (!object) {
-        const farfield_level_info *level;
-        OK(farfield_level_describe(change->world, actor->level, &level));
         CHECK(engine.object_count < MOST);
         object = &engine.objects[engine.object_count++];
         *object = (Object){.handle = actor->handle, .world = change->world, .id = actor->id};
