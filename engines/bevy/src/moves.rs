@@ -144,7 +144,11 @@ pub(crate) fn report(world: &mut World, entity: Entity) {
     }
 
     let parent = place.parent.and_then(|parent| world.get::<StreamedActor>(parent));
-    let parent = parent.filter(|parent| parent.world() == actor.world()).map(StreamedActor::handle);
+    if parent.is_some_and(|parent| parent.world() != actor.world()) {
+        tracing::warn!("an actor cannot go below one of another world, and is put back");
+        return put_back(world, entity);
+    }
+    let parent = parent.map(StreamedActor::handle);
     let streaming = world.resource_mut::<Streaming>().into_inner();
     let Transform { translation, rotation, scale } = place.transform;
     let from = if parent.is_some() { DVec3::ZERO } else { streaming.zero };
@@ -155,10 +159,25 @@ pub(crate) fn report(world: &mut World, entity: Entity) {
     );
     let Some(state) = streaming.world_of_mut(&actor) else { return };
     let mut report = state.report();
-    let result = if is_reparented { report.parent(actor.handle(), parent) } else { Ok(()) };
-    let result = result.and_then(|()| report.transforms([(actor.handle(), transform)]));
+    if is_reparented && let Err(refusal) = report.parent(actor.handle(), parent) {
+        put_back(world, entity);
+        return messages::report(world, refusal);
+    }
+    let result = report.transforms([(actor.handle(), transform)]);
     if let Some(mut known) = world.get_mut::<Placed>(entity) {
         *known = place;
     }
     messages::report_all(world, result.err().filter(|_| was_finite));
+}
+
+/// Undoes a change of parent. Left there, the entity would go when that parent is unloaded, and its
+/// actor would count as destroyed.
+fn put_back(world: &mut World, entity: Entity) {
+    let Some(&Placed { parent, transform }) = world.get(entity) else { return };
+    let parent = parent.filter(|&parent| world.get_entity(parent).is_ok());
+    let mut entity = world.entity_mut(entity);
+    match parent {
+        Some(parent) => entity.insert((transform, ChildOf(parent))),
+        None => entity.insert(transform).remove::<ChildOf>(),
+    };
 }

@@ -101,9 +101,16 @@ pub(crate) fn note_state(world: &mut World, entity: Entity, actor: &Actor) -> bo
 
 /// Gives an entity a state that has come from elsewhere, as from a server.
 pub(crate) fn follow_state(world: &mut World, tables: &Tables, entity: Entity, actor: &Actor) {
-    if note_state(world, entity, actor) {
-        bring_back(world, tables, entity, actor);
+    if !note_state(world, entity, actor) {
+        return;
     }
+    // The game's changes to components that the state does not name still have to be stored.
+    let mut unstored = changes(world, tables, entity);
+    if let Some(Ok(ValueRef::Map(state))) = actor.state().map(ValueRef::from_bytes) {
+        unstored.retain(|(key, _)| state.get(key).is_none());
+    }
+    bring_back(world, tables, entity, actor);
+    store_changes(world, entity, unstored);
 }
 
 /// Gives a new entity what was stored for its actor.
@@ -126,17 +133,27 @@ pub(crate) fn bring_back(world: &mut World, tables: &Tables, entity: Entity, act
 
 /// Stores the components of one entity that have changed.
 pub(crate) fn store(world: &mut World, tables: &Tables, entity: Entity) {
-    if tables.persisted.is_empty() {
-        return;
+    if !tables.persisted.is_empty() {
+        let changes = changes(world, tables, entity);
+        store_changes(world, entity, changes);
     }
-    let now = world.change_tick();
-    let Ok(found) = world.get_entity(entity) else { return };
-    let Some(&marker) = found.get::<StreamedActor>() else { return };
+}
+
+type Changes<'a> = Vec<(&'a str, Result<Value, ron::Error>)>;
+
+fn changes<'a>(world: &World, tables: &'a Tables, entity: Entity) -> Changes<'a> {
+    let now = world.read_change_tick();
+    let Ok(found) = world.get_entity(entity) else { return Vec::new() };
     let written = tables.persisted.iter().filter_map(|persisted| {
         Some((persisted.key(), (persisted.write_if_changed)(found, now)?.map(Value::Text)))
     });
-    let written: Vec<_> = written.collect();
-    if !written.is_empty() {
+    written.collect()
+}
+
+fn store_changes(world: &mut World, entity: Entity, written: Changes<'_>) {
+    if !written.is_empty()
+        && let Some(&marker) = world.get::<StreamedActor>(entity)
+    {
         let errors = write(&mut world.resource_mut::<Streaming>(), &marker, written);
         messages::report_all(world, errors);
         mark_stored(world, entity);

@@ -182,3 +182,19 @@ fn a_scene_can_make_the_components_that_a_game_adds() {
     assert_eq!(rig.get("camera"), Some(anchor));
     assert_eq!(rig.actors(), ["barrel", "cart", "door", "house", "well"]);
 }
+
+#[test]
+fn a_servers_state_leaves_a_clients_other_changes_to_be_stored() {
+    let pack = Pack::of([land()]);
+    let (mut server, mut client) = (with_doors(Rig::new(&pack)), with_doors(Rig::new(&pack)));
+    server.enter(VILLAGE);
+    let viewer = client.enter(VILLAGE);
+    server.edit("door").remove::<Locked>();
+    client.edit("door").insert(Health(7));
+    report_changes(server.world());
+    let village = server.streaming().level("village").unwrap();
+    client.streaming().apply_level(&server.streaming().export_level(village).unwrap()).unwrap();
+    client.settle();
+    client.leave_and_return(viewer);
+    assert_eq!((client.get("door"), client.get::<Locked>("door")), (Some(Health(7)), None));
+}

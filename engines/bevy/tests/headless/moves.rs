@@ -168,3 +168,19 @@ fn an_anchor_makes_exact_what_was_spawned_far_from_the_origin() {
     let level = rig.streaming().level("far").unwrap();
     assert!(rig.streaming().export_level(level).unwrap().is_empty(), "a shift is no move");
 }
+
+#[test]
+fn a_parent_that_farfield_refuses_is_undone() {
+    let pack = Pack::of([land()]);
+    let mut rig = Rig::new(&pack);
+    rig.enter(VILLAGE);
+    rig.edit("cart").insert(Transform::from_scale(bevy_math::Vec3::ZERO));
+    rig.settle();
+    let cart = rig.named("cart");
+    rig.edit("well").insert(ChildOf(cart));
+    rig.settle();
+
+    rig.assert_one_error("cannot be inverted");
+    assert_eq!(rig.get::<ChildOf>("well"), None);
+    rig.assert_at("well", [0.0, 0.0, 8.0]);
+}
