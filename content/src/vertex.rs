@@ -155,6 +155,7 @@ impl<'a> Indices<'a> {
         self.buffer
     }
 
+    #[inline]
     pub(crate) fn get(&self, at: usize) -> u32 {
         match self.size {
             2 => u16::from_le_bytes(self.bytes.as_chunks().0[at]).into(),

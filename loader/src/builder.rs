@@ -13,6 +13,7 @@ use crate::{Allocator, BoxError, Clock, Decoding, DiskCache, Error, Kind, Limits
 #[must_use]
 pub struct LoaderBuilder {
     pub(crate) workers: Option<usize>,
+    pub(crate) workers_give_way: bool,
     pub(crate) cache_bytes: u64,
     pub(crate) pool_bytes: u64,
     pub(crate) retries: u32,
@@ -31,6 +32,7 @@ impl Default for LoaderBuilder {
     fn default() -> LoaderBuilder {
         LoaderBuilder {
             workers: None,
+            workers_give_way: false,
             cache_bytes: 64 << 20,
             pool_bytes: 8 << 20,
             retries: 4,
@@ -52,6 +54,13 @@ impl LoaderBuilder {
     /// With 0, call [`Loader::run_job`] from threads of your own.
     pub fn workers(self, workers: usize) -> LoaderBuilder {
         LoaderBuilder { workers: Some(workers), ..self }
+    }
+
+    /// Runs the workers at a lower priority than the thread that builds the loader, so that they do
+    /// not take its core in the middle of a frame. They then get about a tenth of a core that
+    /// another thread keeps busy. It is off by default, and has an effect on Linux only.
+    pub fn workers_give_way(self, workers_give_way: bool) -> LoaderBuilder {
+        LoaderBuilder { workers_give_way, ..self }
     }
 
     /// How much is kept of packages that nobody holds; the least recently held go first. The

@@ -65,6 +65,7 @@ impl Loader {
             std::thread::available_parallelism().map_or(2, |cores| (cores.get() / 2).clamp(2, 8))
         };
         let workers = settings.workers.unwrap_or_else(half_the_cores);
+        let give_way = settings.workers_give_way;
         let limits = settings.limits.clone();
         let retries = Retries { count: settings.retries, first_delay: settings.first_retry };
         let disk_cache = settings.disk_cache.clone();
@@ -84,9 +85,13 @@ impl Loader {
         };
         for index in 0..workers {
             let runner = owner.runner.clone();
-            let thread = thread::Builder::new()
-                .name(format!("farfield-{index}"))
-                .spawn(move || runner.work());
+            let thread =
+                thread::Builder::new().name(format!("farfield-{index}")).spawn(move || {
+                    if give_way {
+                        crate::platform::lower_thread_priority();
+                    }
+                    runner.work();
+                });
             let thread = thread.map_err(|cause| Error::io("start a worker thread", cause))?;
             owner.threads.lock().get_or_insert_default().push(thread);
         }

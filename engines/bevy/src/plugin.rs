@@ -131,7 +131,9 @@ impl FarfieldPlugin {
     }
 
     fn streaming(&self, world: &World) -> Result<Streaming, game::Error> {
-        let runtime = apply(&self.runtime, content::configure(world, RuntimeBuilder::default()));
+        // Bevy has a thread for every core, and a frame waits for whichever of them a worker displaces.
+        let runtime = RuntimeBuilder::default().workers_give_way(true);
+        let runtime = apply(&self.runtime, content::configure(world, runtime));
         let engine = apply(&self.game, Engine::builder().runtime(runtime)).build()?;
         let mut streaming = Streaming::new(engine, self.kind)?;
         streaming.set_budget(self.budget);

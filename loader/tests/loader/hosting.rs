@@ -236,3 +236,20 @@ fn shutting_down_waits_for_a_running_decoder_though_a_clone_lives() {
     assert!(*has_left.lock().unwrap());
     assert_eq!(clone.load("0").wait(LONG).unwrap_err().kind(), ErrorKind::Cancelled);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn workers_that_give_way_have_a_lower_priority_and_the_caller_keeps_its_own() {
+    fn niceness() -> i32 {
+        let stat = std::fs::read_to_string("/proc/thread-self/stat").unwrap();
+        stat.rsplit(") ").next().unwrap().split(' ').nth(16).unwrap().parse().unwrap()
+    }
+    let own = niceness();
+    for (give_way, expected) in [(false, own), (true, (own + 10).min(19))] {
+        let builder = Loader::builder().workers(1).workers_give_way(give_way);
+        let builder = builder.decoder(farfield_loader::Kind::FILE, |_| Ok(niceness()));
+        let loader = in_memory(builder, numbered(Codec::None, [10]));
+        assert_eq!(loader.load("0").wait(LONG).unwrap().decoded(), Some(&expected));
+        assert_eq!(niceness(), own);
+    }
+}

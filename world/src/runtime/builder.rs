@@ -24,6 +24,7 @@ pub struct RuntimeBuilder {
     upload_bytes_per_frame: u64,
     map: Option<String>,
     patches: Vec<PathBuf>,
+    workers_give_way: bool,
     disk_cache: Option<DiskCache>,
     #[cfg(feature = "watch")]
     watch: bool,
@@ -50,6 +51,7 @@ impl Default for RuntimeBuilder {
             upload_bytes_per_frame: 64 << 20,
             map: None,
             patches: Vec::new(),
+            workers_give_way: false,
             disk_cache: None,
             #[cfg(feature = "watch")]
             watch: false,
@@ -66,6 +68,13 @@ impl RuntimeBuilder {
     /// runtime sets its [spare limit](Loader::set_spare_limit), so give each runtime its own.
     pub fn loader(mut self, loader: Loader) -> Self {
         self.loader = Some(loader);
+        self
+    }
+
+    /// Has the default loader's workers [give way](farfield_loader::LoaderBuilder::workers_give_way)
+    /// to the game's threads. It is off by default. A loader of your own keeps its setting.
+    pub fn workers_give_way(mut self, give_way: bool) -> Self {
+        self.workers_give_way = give_way;
         self
     }
 
@@ -186,14 +195,15 @@ impl RuntimeBuilder {
 
     /// A runtime with no world yet. Fails if a default loader's threads cannot be started.
     pub fn build(self) -> Result<Runtime, Error> {
+        let default = Loader::builder().workers_give_way(self.workers_give_way);
         let loader = match (self.loader, self.disk_cache.clone()) {
             (Some(loader), None) => loader,
             (Some(_), Some(_)) => {
                 let why = "a loader of your own gets its disk cache from its own builder";
                 return Err(Error::new(ErrorKind::Invalid, why));
             }
-            (None, Some(cache)) => Loader::builder().disk_cache(cache).build()?,
-            (None, None) => Loader::builder().build()?,
+            (None, Some(cache)) => default.disk_cache(cache).build()?,
+            (None, None) => default.build()?,
         };
         #[cfg(feature = "remote")]
         self.remote.iter().for_each(|options| loader.set_remote(options.clone()));
