@@ -40,6 +40,8 @@ pub use data::{
 pub use error::{Error, ErrorKind};
 #[doc(no_inline)]
 pub use farfield_streaming::{LevelId, Viewer, ViewerId};
+#[doc(hidden)]
+pub use format::Envelope;
 pub use format::{DIRECTORY_KIND, FormatError, LEVEL_KIND, MAP_KIND, MAP_LIST_KIND, WorldLimits};
 pub use handle::{ActorHandle, AssetHandle, HoldId, WorldId};
 pub use map::{Map, MapTicket};

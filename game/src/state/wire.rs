@@ -1,16 +1,15 @@
-//! A game state as bytes: a header, and one list in the encoding that properties have.
+//! A game state as bytes: the envelope of a save around one list, encoded as properties are.
 //! `docs/save-format.md` specifies them.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use farfield_world::{Value, ValueRef};
+use farfield_world::{Envelope, Value, ValueRef};
 
 use super::{Cinematic, GameState, MatchState, PlayerState};
 use crate::{Error, PlayerId};
 
-const MAGIC: &[u8] = b"FFGS";
-const VERSION: u8 = 1;
+const ENVELOPE: Envelope = Envelope { magic: *b"FFGS", version: 1, noun: "game state" };
 
 /// By their numbers in a message.
 const MATCH_STATES: [MatchState; 6] = {
@@ -49,7 +48,8 @@ impl GameState {
     /// The largest message that is written or read.
     pub const MAX_BYTES: usize = 16 << 20;
 
-    /// Fails if a property holds a number that is not finite, or the whole is too large.
+    /// Its bytes, which are versioned and checksummed as a save's are. Fails if a property holds
+    /// a number that is not finite, or the whole is too large.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
         let number = |state| (0..).zip(MATCH_STATES).find(|&(_, it)| it == state).map(|(n, _)| n);
         let match_state: Option<i64> = self.match_state.and_then(number);
@@ -62,24 +62,15 @@ impl GameState {
             self.properties.clone().into(),
             Value::List(self.players().map(PlayerState::to_value).collect()),
         ]);
-        let body = value.to_bytes().map_err(|why| Error::invalid(why).about("the game state"))?;
-        let bytes = [MAGIC, &[VERSION], &body].concat();
+        let bytes = value.to_bytes().and_then(|body| ENVELOPE.seal(&body));
+        let bytes = bytes.map_err(|why| Error::invalid(why).about("the game state"))?;
         check_size(bytes.len()).map(|()| bytes)
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) wrote. Any bytes are safe to give it.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         check_size(bytes.len())?;
-        let Some([version @ 1..=u8::MAX, body @ ..]) = bytes.strip_prefix(MAGIC) else {
-            return Err(Error::invalid("this is not a farfield game state"));
-        };
-        if *version > VERSION {
-            return Err(Error::invalid(format!(
-                "this game state has format version {version}, which is newer than this farfield \
-                 reads (version {VERSION}); update farfield"
-            )));
-        }
-        let value = ValueRef::from_bytes(body).map_err(Error::invalid);
+        let value = ENVELOPE.unseal(bytes).and_then(ValueRef::from_bytes).map_err(Error::invalid);
         let state = value.and_then(|value| {
             Self::from_value(value).ok_or_else(|| Error::invalid("a field of it is damaged"))
         });

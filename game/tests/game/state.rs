@@ -43,14 +43,13 @@ fn a_client_has_no_mode_and_takes_the_servers_state() {
 }
 
 #[test]
-fn bytes_that_are_cut_or_changed_never_pass_for_the_same_state() {
-    let state = server().game().state().clone();
-    let bytes = state.to_bytes().unwrap();
+fn bytes_that_are_cut_or_changed_are_refused() {
+    let bytes = server().game().state().to_bytes().unwrap();
     for at in 0..bytes.len() {
         assert!(GameState::from_bytes(&bytes[..at]).is_err());
         let mut changed = bytes.clone();
         changed[at] ^= 0x81;
-        assert_ne!(GameState::from_bytes(&changed).as_ref(), Ok(&state));
+        assert!(GameState::from_bytes(&changed).is_err());
     }
     let error = GameState::from_bytes(&vec![0; GameState::MAX_BYTES + 1]).unwrap_err();
     assert!(error.to_string().contains("over the limit"));

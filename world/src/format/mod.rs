@@ -5,6 +5,7 @@
 
 mod catalog;
 mod directory;
+mod envelope;
 mod error;
 mod forest;
 mod level;
@@ -15,6 +16,7 @@ pub(crate) mod wire;
 
 pub(crate) use catalog::Catalog;
 pub(crate) use directory::Directory;
+pub use envelope::Envelope;
 pub use error::FormatError;
 pub(crate) use error::require;
 pub(crate) use forest::Forest;

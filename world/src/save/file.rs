@@ -7,9 +7,9 @@ use std::path::Path;
 
 use farfield_loader::Replacement;
 
-use super::format::{self, HEADER_BYTES};
-use super::{LevelChanges, Save};
+use super::{LevelChanges, Save, format};
 use crate::error::{Error, ErrorKind};
+use crate::format::Envelope;
 
 fn failed(cause: impl Display) -> Error {
     Error::new(ErrorKind::Save, cause)
@@ -42,7 +42,7 @@ impl Save {
             let result = reader.by_ref().take(count).read_to_end(bytes);
             result.map_err(|error| failed(format_args!("cannot read the save: {error}")))
         };
-        read(&mut bytes, HEADER_BYTES)?;
+        read(&mut bytes, Envelope::HEADER_BYTES)?;
         let length = format::save_length(&bytes).map_err(failed)?;
         read(&mut bytes, length)?;
         format::decode_save(&bytes).map(Self::new).map_err(failed)

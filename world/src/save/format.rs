@@ -4,51 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use farfield_loader::Bytes;
-use xxhash_rust::xxh3::xxh3_128;
 
 use super::{LevelChanges, Snapshot};
 use crate::collections::IdMap;
 use crate::data::ActorId;
 use crate::format::wire::{Reader, Writer};
-use crate::format::{FormatError, LevelData, WorldLimits, names, parts, require};
+use crate::format::{Envelope, FormatError, LevelData, WorldLimits, names, parts, require};
 use crate::play::{Loose, Place, Record};
 use crate::world::{AddedContent, AddedLevel};
 
-const VERSION: u32 = 1;
-/// The magic, the version, the body's length and its checksum.
-pub(super) const HEADER_BYTES: u64 = 32;
-
-/// A magic, and what to call it.
-type Sort = ([u8; 4], &'static str);
-const SAVE: Sort = (*b"FFSV", "save");
-const CHANGES: Sort = (*b"FFLC", "set of level changes");
-
-fn seal(sort: Sort, body: Writer) -> Result<Vec<u8>, FormatError> {
-    let (body, mut out) = (body.finish()?, Writer::new());
-    out.header(sort.0, VERSION);
-    out.u64(body.len() as u64);
-    out.raw(&xxh3_128(&body).to_le_bytes());
-    out.raw(&body);
-    out.finish()
-}
-
-fn body_length(sort: Sort, reader: &mut Reader) -> Result<u64, FormatError> {
-    reader.header(sort.0, VERSION, sort.1)?;
-    reader.u64()
-}
+const SAVE: Envelope = Envelope { magic: *b"FFSV", version: 1, noun: "save" };
+const CHANGES: Envelope = Envelope { magic: *b"FFLC", version: 1, noun: "set of level changes" };
 
 /// How many bytes follow a save's header.
 pub(super) fn save_length(header: &[u8]) -> Result<u64, FormatError> {
-    body_length(SAVE, &mut Reader::new(header))
-}
-
-fn unseal(sort: Sort, bytes: &[u8]) -> Result<Reader<'_>, FormatError> {
-    let mut reader = Reader::new(bytes);
-    let length = usize::try_from(body_length(sort, &mut reader)?).unwrap_or(usize::MAX);
-    let (checksum, body) = (u128::from_le_bytes(reader.array()?), reader.raw(length)?);
-    reader.finish()?;
-    require(xxh3_128(body) == checksum, "its checksum does not match")?;
-    Ok(Reader::new(body))
+    SAVE.body_length(&mut Reader::new(header))
 }
 
 pub(super) fn encode_save(snapshot: &Snapshot) -> Result<Vec<u8>, FormatError> {
@@ -63,11 +33,11 @@ pub(super) fn encode_save(snapshot: &Snapshot) -> Result<Vec<u8>, FormatError> {
     out.count(added.len());
     added.into_iter().for_each(|level| write_added(&mut out, level));
     write_records(&mut out, snapshot.entries())?;
-    seal(SAVE, out)
+    SAVE.seal(&out.finish()?)
 }
 
 pub(super) fn decode_save(bytes: &[u8]) -> Result<Snapshot, FormatError> {
-    let reader = &mut unseal(SAVE, bytes)?;
+    let reader = &mut Reader::new(SAVE.unseal(bytes)?);
     let (map, map_hash, ids_made) = (reader.str()?.into(), reader.u64()?, reader.u64()?);
     let layers =
         (0..reader.count(5)?).map(|_| parts::read_layer(reader)).collect::<Result<Vec<_>, _>>()?;
@@ -88,11 +58,11 @@ pub(super) fn encode_changes(changes: &LevelChanges) -> Result<Vec<u8>, FormatEr
     out.u64(changes.map_hash);
     write_place(&mut out, &changes.place);
     write_records(&mut out, changes.records.iter().map(|(id, record)| (*id, record)))?;
-    seal(CHANGES, out)
+    CHANGES.seal(&out.finish()?)
 }
 
 pub(super) fn decode_changes(bytes: &[u8]) -> Result<LevelChanges, FormatError> {
-    let mut reader = unseal(CHANGES, bytes)?;
+    let mut reader = Reader::new(CHANGES.unseal(bytes)?);
     let (map, map_hash) = (reader.str()?.into(), reader.u64()?);
     let (place, records) = (read_place(&mut reader)?, read_records(&mut reader)?);
     reader.finish()?;
