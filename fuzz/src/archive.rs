@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use farfield::Kind;
-use farfield::loader::{Archive, ArchiveWriter, Codec, Limits, Loader, MemorySource, Read, Source};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+use farfield::loader::sim::forge::{Unsized, mend};
+use farfield::loader::{Archive, ArchiveWriter, Codec, Limits, Loader, MemorySource, Source};
+use xxhash_rust::xxh3::xxh3_128;
 
 const NAME: &str = "fuzz.pack";
 const BLOCK_BYTES: usize = 256 << 10;
-const PAGE_BYTES: usize = 4096;
 
 /// Each codec, with dependencies, a shared payload, a tombstone, several blocks and several pages.
 pub fn seeds() -> Vec<Vec<u8>> {
@@ -96,74 +96,4 @@ fn load(source: impl Source, names: &[String], sound: Option<&Archive>) {
     }
     while loader.run_job() {}
     assert_eq!(loader.ledger().total_bytes(), 0, "{:?}", loader.ledger());
-}
-
-/// A source that is read range by range and does not know its size, as over a network.
-struct Unsized(MemorySource);
-
-impl Source for Unsized {
-    fn name(&self) -> String {
-        self.0.name()
-    }
-
-    fn submit(&self, read: Read) {
-        self.0.submit(read);
-    }
-}
-
-fn number<const N: usize>(bytes: &[u8], at: usize) -> Option<usize> {
-    let field = bytes.get(at..)?.first_chunk::<N>()?;
-    Some(field.iter().rev().fold(0, |sum, &byte| sum << 8 | usize::from(byte)))
-}
-
-fn put(bytes: &mut [u8], at: usize, field: &[u8]) -> Option<()> {
-    bytes.get_mut(at..)?.get_mut(..field.len())?.copy_from_slice(field);
-    Some(())
-}
-
-/// Follows `docs/archive-format.md` as far as the bytes allow.
-fn mend(archive: &mut [u8]) -> Option<()> {
-    archive.get(..512)?;
-    mend_index(archive);
-    put(archive, 504, &xxh3_64(&archive[..504]).to_le_bytes())
-}
-
-fn mend_index(archive: &mut [u8]) -> Option<()> {
-    let start = number::<8>(archive, 104).filter(|&start| start >= 512)?;
-    let length = number::<8>(archive, 112)?;
-    let (front, rest) = archive.split_at_mut_checked(start)?;
-    let index = rest.get_mut(..length)?;
-    let bodies = index.chunks(PAGE_BYTES).map(|page| &page[..page.len().saturating_sub(8)]);
-    let mut stream = bodies.collect::<Vec<_>>().concat();
-    let mut record = number::<8>(front, 32)?.checked_mul(8);
-    while let Some(at) = record {
-        record = stream.get_mut(at..).and_then(|rest| mend_record(rest, front)).map(|n| at + n);
-    }
-    let content_id = xxh3_128(&stream).to_le_bytes();
-    put(front, 40, &content_id)?;
-    for ((page, body), number) in
-        index.chunks_mut(PAGE_BYTES).zip(stream.chunks(PAGE_BYTES - 8)).zip(0u64..)
-    {
-        let sealed = [&xxh3_64(body).to_le_bytes()[..], &number.to_le_bytes(), &content_id];
-        put(page, 0, &[body, &xxh3_64(&sealed.concat()).to_le_bytes()].concat())?;
-    }
-    Some(())
-}
-
-/// Returns the record's size.
-fn mend_record(record: &mut [u8], file: &[u8]) -> Option<usize> {
-    let size = number::<4>(record, 0).filter(|size| (56..=record.len()).contains(size))?;
-    let (stored, decoded) = (number::<8>(record, 24)?, number::<8>(record, 32)?);
-    let mut payload = file.get(number::<8>(record, 16)?..)?.get(..stored)?;
-    if record[8] == 0 && decoded <= BLOCK_BYTES {
-        put(record, 40, &xxh3_128(payload).to_le_bytes())?;
-        return Some(size);
-    }
-    let mut row = 56 + number::<2>(record, 10)?;
-    while !payload.is_empty() {
-        let (block, rest) = payload.split_at_checked(number::<4>(record, row)?)?;
-        put(record, row + 4, &xxh3_64(block).to_le_bytes())?;
-        (payload, row) = (rest, row + 12);
-    }
-    Some(size)
 }

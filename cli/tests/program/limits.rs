@@ -3,11 +3,11 @@
 use std::fs::File;
 use std::process::Command;
 
+use farfield_loader::sim::forge::{index, reseal};
 use farfield_loader::{Archive, ArchiveWriter, Kind, Limits};
 use farfield_world::build::{LevelDef, MapDef, NoAssets, WorldWriter};
 use farfield_world::{ActorDef, ActorId, WorldLimits};
 use serde_json::{Value, json};
-use xxhash_rust::xxh3::xxh3_64;
 
 use crate::support::{Desk, Ran, road};
 
@@ -48,14 +48,10 @@ fn town() -> Desk {
 /// Edits the header and the one page of the index, and mends their checksums.
 fn forge(desk: &Desk, edit: impl FnOnce(&mut [u8], &mut [u8])) {
     let mut bytes = desk.read("world.pack");
-    let start = u64::from_le_bytes(bytes[104..112].try_into().unwrap()) as usize;
+    let start = index(&bytes).unwrap().start;
     let (front, page) = bytes.split_at_mut(start);
-    let (body, seal) = page.split_at_mut(page.len() - 8);
-    edit(front, body);
-    let sealed = [&xxh3_64(body).to_le_bytes()[..], &[0; 8], &front[40..56]].concat();
-    seal.copy_from_slice(&xxh3_64(&sealed).to_le_bytes());
-    let checksum = xxh3_64(&front[..504]);
-    front[504..512].copy_from_slice(&checksum.to_le_bytes());
+    edit(front, page);
+    reseal(&mut bytes);
     desk.write("world.pack", bytes);
 }
 

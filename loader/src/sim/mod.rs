@@ -23,6 +23,8 @@
 //! ```
 
 mod clock;
+#[doc(hidden)]
+pub mod forge;
 mod source;
 
 pub use clock::VirtualClock;

@@ -1,27 +1,13 @@
 //! Archives that are cut, flipped or forged give the right bytes or an error.
 
-use farfield_loader::{
-    Archive, Codec, Error, ErrorKind, Loader, MemorySource, Package, Read, Source,
-};
+use farfield_loader::sim::forge::{Unsized, index, reseal};
+use farfield_loader::{Archive, Codec, Error, ErrorKind, Loader, MemorySource, Package};
 use twox_hash::XxHash3_64;
 
 use crate::support::*;
 
 const PACKAGES: &[(&str, usize, &[&str])] =
     &[("a", 300, &["b", "c"]), ("b", 7, &["c"]), ("c", 0, NONE), ("d", 200, NONE)];
-
-/// A source that does not know its size, as over a network.
-struct Unsized(MemorySource);
-
-impl Source for Unsized {
-    fn name(&self) -> String {
-        self.0.name()
-    }
-
-    fn submit(&self, read: Read) {
-        self.0.submit(read);
-    }
-}
 
 /// Loads everything in place, and again through reads.
 fn load_all(archive: &[u8]) -> Vec<Result<Package, Error>> {
@@ -95,27 +81,13 @@ fn a_flip_in_any_block_of_a_large_package_is_caught() {
     }
 }
 
-fn number(archive: &[u8], at: usize) -> usize {
-    u64::from_le_bytes(archive[at..at + 8].try_into().unwrap()) as usize
-}
-
 fn index_start(archive: &[u8]) -> usize {
-    number(archive, 104)
-}
-
-/// Mends the checksums of the header and of a one-page index, as the specification gives them.
-fn reseal(archive: &mut [u8], index: std::ops::Range<usize>) {
-    let body = XxHash3_64::oneshot(&archive[index.start..index.end - 8]);
-    let seal = XxHash3_64::oneshot(&[&body.to_le_bytes()[..], &[0; 8], &archive[40..56]].concat());
-    archive[index.end - 8..index.end].copy_from_slice(&seal.to_le_bytes());
-    let checksum = XxHash3_64::oneshot(&archive[..504]);
-    archive[504..512].copy_from_slice(&checksum.to_le_bytes());
+    index(archive).unwrap().start
 }
 
 fn forge(mut archive: Vec<u8>, change: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
-    let index = index_start(&archive)..archive.len();
     change(&mut archive);
-    reseal(&mut archive, index);
+    reseal(&mut archive);
     archive
 }
 
