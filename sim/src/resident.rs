@@ -1,7 +1,7 @@
 //! Whether the process's memory stays level.
 
-/// What growth is put down to the allocator and to chance: this much, and a quarter.
-const TOLERANCE_BYTES: u64 = 16 << 20;
+/// The growth that is put down to chance.
+const TOLERANCE_PERCENT: u64 = 5;
 const MOST_SAMPLES: usize = 512;
 
 /// The resident memory of the process over a run, in bytes.
@@ -19,10 +19,11 @@ impl Resident {
         self.peak_bytes
     }
 
-    /// Whether the last quarter stayed within 25% and 16 MiB of the first half.
+    /// Whether the last quarter stayed within 5% of the higher of the first two. If not, the cause
+    /// is a leak, a run too short to warm up, or freed memory that the allocator keeps.
     pub fn is_level(&self) -> bool {
         let early = self.quarters[0].max(self.quarters[1]);
-        self.quarters[3] <= early + early / 4 + TOLERANCE_BYTES
+        self.quarters[3].saturating_sub(early) <= early / 100 * TOLERANCE_PERCENT
     }
 }
 
@@ -86,7 +87,17 @@ mod tests {
         let leak = over_a_long_run(|n| (50 << 20) + n * 20_000);
         assert!(!leak.is_level());
         assert_eq!(leak.peak_bytes(), (50 << 20) + 9_999 * 20_000);
-        assert!(over_a_long_run(|n| if n == 9_000 { 1 << 30 } else { 1 << 20 }).is_level());
+        assert!(over_a_long_run(|n| if n == 9_000 { 1 << 30 } else { 50 << 20 }).is_level());
         assert!(over_a_long_run(|n| n.min(3_000) * 100_000 + n % 7 * 1_000_000).is_level());
+    }
+
+    #[test]
+    fn a_rise_that_slows_or_is_small_in_bytes_is_not_level() {
+        let is_level =
+            |mib: [u64; 4]| over_a_long_run(|n| mib[n as usize / 2_500] << 20).is_level();
+        assert!(!is_level([66, 120, 132, 151]));
+        assert!(!is_level([10, 12, 14, 16]));
+        assert!(is_level([66, 120, 124, 122]));
+        assert!(is_level([120, 66, 70, 60]));
     }
 }

@@ -204,7 +204,7 @@ impl fmt::Display for StressSummary<'_> {
         }
         row(f, "memory", format_args!("{} at the peak, under the cap", size(self.peak_bytes)))?;
         if let Some(resident) = &self.resident {
-            let trend = if resident.level { "level" } else { "RISING" };
+            let trend = if resident.level { "level" } else { "rising" };
             let quarters = resident.quarters.map(size).join(", ");
             row(
                 f,
