@@ -22,6 +22,8 @@ pub enum Fault {
     Compress,
     /// With a range that starts a byte late.
     WrongRange,
+    /// Rightly, but with at most this many bytes of the range.
+    ShortRange(u64),
     /// With every bit of the body flipped.
     Garble,
     /// Rightly, but in chunks, with no length and a malformed date.
@@ -137,7 +139,10 @@ impl Answer {
             return Answer { status: 200, headers: Vec::new(), body: bytes.to_vec() };
         };
         let start = range.start + u64::from(matches!(fault, Fault::WrongRange));
-        let end = range.end.min(size);
+        let end = match fault {
+            Fault::ShortRange(most) => range.end.min(size).min(start + most),
+            _ => range.end.min(size),
+        };
         let (status, range, body) = match bytes.get(start as usize..end as usize) {
             Some(body) if start < end => (206, format!("{start}-{}", end - 1), body.to_vec()),
             _ => (416, "*".into(), Vec::new()),

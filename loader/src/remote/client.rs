@@ -30,6 +30,9 @@ use crate::{Error, ErrorKind};
 const REFRESH_PAUSE: Duration = Duration::from_secs(1);
 /// For how many stall timeouts a request waits its turn on a shared connection that is busy.
 const LONGEST_TURN: usize = 30;
+/// A range may come in this many parts, and in one more for each `LEAST_PART_BYTES` of it.
+const FREE_PARTS: u64 = 16;
+const LEAST_PART_BYTES: u64 = 1024;
 
 /// A range to fetch.
 #[derive(Clone, Debug)]
@@ -106,7 +109,25 @@ impl Client {
     /// Hands over each piece of the range as it comes, with the size of the file. It is no fault if
     /// the file ends first.
     pub async fn get(&self, fetch: &Fetch, mut take: impl FnMut(Bytes, u64)) -> Result<(), Fault> {
-        let Some(result) = self.ask(fetch).await? else { return Ok(()) };
+        let mut rest = fetch.clone();
+        let most_parts = FREE_PARTS + (fetch.range.end - fetch.range.start) / LEAST_PART_BYTES;
+        for _ in 0..most_parts {
+            let Some(result) = self.ask(&rest).await? else { return Ok(()) };
+            (rest.range.start, rest.dials) = (result.range.end, 0);
+            let is_last = rest.range.start >= rest.range.end.min(result.meta.size);
+            self.receive(result, &mut take).await?;
+            if is_last {
+                return Ok(());
+            }
+        }
+        Err(Fault::misbehaviour(format_args!("sends one range in over {most_parts} parts")))
+    }
+
+    async fn receive(
+        &self,
+        result: GetResult,
+        take: &mut impl FnMut(Bytes, u64),
+    ) -> Result<(), Fault> {
         let (size, len) = (result.meta.size, result.range.end - result.range.start);
         let (mut pieces, mut done) = (result.into_stream(), 0);
         while done < len {
@@ -240,7 +261,8 @@ impl Client {
         };
         let outcome = lock(&outcome).take();
         match (outcome, result) {
-            (Some(Outcome::Served { url, multiplexed }), Ok(result)) => {
+            (Some(Outcome::Served { url, end, multiplexed }), Ok(mut result)) => {
+                result.range.end = end;
                 let moved = address.is_some_and(|address| {
                     (address.origin(), address.path(), address.query())
                         != (url.origin(), url.path(), url.query())

@@ -43,9 +43,10 @@ pub(super) struct Exchange {
 }
 
 pub(super) enum Outcome {
-    /// The range is on its way from `url`.
+    /// The range is on its way from `url`, as far as `end`: a server may send just the start.
     Served {
         url: Url,
+        end: u64,
         multiplexed: bool,
     },
     /// The file ends before the range starts.
@@ -63,7 +64,9 @@ impl HttpService for Exchange {
             Ok((response, url)) => {
                 let multiplexed = response.version() >= Version::HTTP_2;
                 match self.accept(response).await {
-                    Ok(response) => (Some(response), Outcome::Served { url, multiplexed }),
+                    Ok((response, end)) => {
+                        (Some(response), Outcome::Served { url, end, multiplexed })
+                    }
                     Err(fault) => (None, Outcome::Failed(fault)),
                 }
             }
@@ -126,8 +129,8 @@ impl Exchange {
         self.connections.send(url, request).await?.map_err(|error| unanswered(url, &error))
     }
 
-    /// Passes on an answer that holds the range, with only the headers that say so.
-    async fn accept(&self, response: HttpResponse) -> Result<HttpResponse, Fault> {
+    /// Passes on an answer that holds the range or its start, and tells where that ends.
+    async fn accept(&self, response: HttpResponse) -> Result<(HttpResponse, u64), Fault> {
         if !response.status().is_success() {
             return Err(refusal(response).await);
         }
@@ -162,20 +165,22 @@ impl Exchange {
         if size == 0 {
             return Err(Fault::doubtful(ErrorKind::NotAnArchive, "the file is empty"));
         }
-        if range != (self.range.start..self.range.end.min(size)) {
+        let whole = self.range.start..self.range.end.min(size);
+        if range.start != whole.start || range.end > whole.end {
             return Err(Fault::misbehaviour(format_args!(
                 "sends the wrong range: bytes {range:?} when asked for {:?}",
                 self.range
             )));
         }
+        // `object_store` takes no answer but the whole range, so the headers always say that.
         let good = http::Response::builder()
             .status(StatusCode::PARTIAL_CONTENT)
-            .header(header::CONTENT_LENGTH, range.end - range.start)
+            .header(header::CONTENT_LENGTH, whole.end - whole.start)
             .header(
                 header::CONTENT_RANGE,
-                format!("bytes {}-{}/{size}", range.start, range.end - 1),
+                format!("bytes {}-{}/{size}", whole.start, whole.end - 1),
             );
-        good.body(response.into_body()).map_err(|_| unsendable())
+        Ok((good.body(response.into_body()).map_err(|_| unsendable())?, range.end))
     }
 }
 
@@ -247,7 +252,9 @@ async fn refusal(response: HttpResponse) -> Fault {
     let code = code.map(|code| format!(" ({code})")).unwrap_or_default();
     let message = format!("the server answers {status}{code}");
     let mut fault = match status.as_u16() {
-        404 | 410 => Fault::lasting(ErrorKind::NotFound, message),
+        // Only 410 says that it is gone for good. Hosts give 404 for a moment as they publish.
+        404 => Fault::doubtful(ErrorKind::NotFound, message),
+        410 => Fault::lasting(ErrorKind::NotFound, message),
         401 | 403 | 407 => Fault::doubtful(ErrorKind::Denied, message),
         400 if is_stale => Fault::doubtful(ErrorKind::Denied, message),
         501 | 505 => Fault::doubtful(ErrorKind::Network, message),

@@ -65,7 +65,12 @@ impl Fault {
             0 | 1 => self.message,
             _ => format!("{} (tried {tries} times)", self.message),
         };
-        Error::caused(self.kind, "cannot read it", message.into()).passing(passing)
+        // An archive that was there and may be back is an outage, not a wrong name.
+        let kind = match self.kind {
+            ErrorKind::NotFound if passing => ErrorKind::Network,
+            kind => kind,
+        };
+        Error::caused(kind, "cannot read it", message.into()).passing(passing)
     }
 }
 

@@ -53,6 +53,31 @@ fn a_slip_is_retried_and_gives_the_right_bytes() {
 }
 
 #[test]
+fn a_range_that_comes_in_parts_is_put_together_unless_they_are_crumbs() {
+    let pack = pack();
+    let server = pack.serve();
+    server.misbehave(|_| Fault::ShortRange(30_000));
+    let loader = mount(&server.url(PATH), options().retries(0, Duration::ZERO));
+    pack.load(&loader, 2).unwrap();
+    server.misbehave(|_| Fault::ShortRange(1));
+    assert_says(&pack.load(&mount(&server.url(PATH), options()), 0).unwrap_err(), "over 16 parts");
+}
+
+#[test]
+fn an_archive_that_goes_missing_in_play_may_return_unless_it_is_gone_for_good() {
+    let pack = pack();
+    for (status, expected) in
+        [(404, (ErrorKind::Network, true)), (410, (ErrorKind::NotFound, false))]
+    {
+        let (server, loader) = opened(&pack, options());
+        server.misbehave(move |_| Fault::status(status));
+        let error = pack.load(&loader, 2).unwrap_err();
+        assert_eq!((error.kind(), error.is_passing()), expected, "{error}");
+        assert_eq!(server.requests().iter().filter(|r| r.touches(&pack.range(2))).count(), 1);
+    }
+}
+
+#[test]
 fn an_answer_in_chunks_with_a_malformed_date_is_taken() {
     let pack = pack();
     let server = pack.serve();
