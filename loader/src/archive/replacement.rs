@@ -40,7 +40,7 @@ impl Replacement {
     pub fn create(path: impl AsRef<Path>) -> io::Result<Replacement> {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let path = path.as_ref();
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(past_links(path)))?;
         let irregular = fs::metadata(&target).is_ok_and(|metadata| !metadata.is_file());
         let (Some(folder), Some(name), false) = (target.parent(), target.file_name(), irregular)
         else {
@@ -56,6 +56,7 @@ impl Replacement {
                 Ok(file) => {
                     // The lock only tells `sweep` that this writer is alive.
                     _ = file.try_lock();
+                    platform::take_permissions(&file, &target);
                     let file = BufWriter::with_capacity(1 << 20, file);
                     let (syncer, temporary) = (Syncer::default(), Temporary(path));
                     return Ok(Replacement { file, syncer, temporary, target });
@@ -72,6 +73,8 @@ impl Replacement {
         self.syncer.finish()?;
         self.file.get_ref().sync_all()?;
         fs::rename(&self.temporary.0, &self.target)?;
+        // On Windows and on SMB the lock keeps readers out, and closing may be slow to lift it.
+        _ = self.file.get_ref().unlock();
         // The new file is in place, and some file systems cannot sync a folder.
         _ = self.target.parent().map(platform::sync_folder);
         Ok(())
@@ -98,6 +101,13 @@ impl Write for Replacement {
     }
 }
 
+/// Where links lead, if there is no file at their end.
+fn past_links(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let next = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), next).take(MOST_LINKS).last().unwrap_or_default()
+}
+
 /// Removes what killed writers of the same file left behind.
 fn sweep(folder: &Path, prefix: &str) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
@@ -105,10 +115,13 @@ fn sweep(folder: &Path, prefix: &str) {
             .file_name()
             .to_str()
             .is_some_and(|name| name.starts_with(prefix) && name.ends_with(SUFFIX));
+        // NFS locks only a file that is open for writing.
+        let open =
+            |path: PathBuf| File::options().write(true).open(&path).or_else(|_| File::open(&path));
         // A live writer takes its lock before its first byte.
         if ours
             && entry.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0)
-            && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
+            && open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
         {
             _ = fs::remove_file(entry.path());
         }

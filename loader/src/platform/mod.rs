@@ -44,6 +44,17 @@ pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }
 
+/// Lets `file` be read and written by the same people as the one at `old`, which it will replace.
+/// On Windows it has its folder's rights. Some file systems have none, so a refusal is no error.
+pub(crate) fn take_permissions(file: &File, old: &Path) {
+    #[cfg(unix)]
+    if let Ok(old) = std::fs::metadata(old) {
+        use std::os::unix::fs::PermissionsExt;
+        _ = file.set_permissions(PermissionsExt::from_mode(old.permissions().mode() & 0o777));
+    }
+    let _ = (file, old);
+}
+
 /// Numbers that change whenever a file is rewritten or replaced.
 pub(crate) fn file_version(metadata: &Metadata) -> [u64; 4] {
     #[cfg(unix)]

@@ -94,7 +94,7 @@ fn a_refused_package_leaves_the_writer_usable() {
         }
     }
     let mut writer = ArchiveWriter::in_memory();
-    writer.set_limits(Limits::default().with_package_bytes(2 * BLOCK as u64));
+    writer.set_limits(Limits::default().max_package_bytes(2 * BLOCK as u64));
     writer.add("a", Kind::FILE, &content("a", 9), NONE).unwrap();
     for name in ["", "/a", "a/", "a//b", "../a", "a/./b", "a\\b", "a\n"] {
         assert_eq!(
@@ -109,7 +109,7 @@ fn a_refused_package_leaves_the_writer_usable() {
         ErrorKind::Limit
     );
     let endless = writer.add_reader("b", Kind::FILE, io::repeat(1), NONE).unwrap_err();
-    assert!(endless.to_string().contains("with_package_bytes"), "{endless}");
+    assert!(endless.to_string().contains("max_package_bytes"), "{endless}");
     let broken =
         writer.add_reader("b", Kind::FILE, vec![1; BLOCK + 1].chain(Broken), NONE).unwrap_err();
     assert!(broken.to_string().contains("unplugged"), "{broken}");
@@ -147,6 +147,23 @@ fn the_old_file_stays_until_the_new_one_is_whole_and_nothing_is_left_behind() {
     Archive::open(&path).unwrap().verify(|_| {}).unwrap();
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     assert!(ArchiveWriter::create(folder.path()).unwrap_err().to_string().contains("folder"));
+}
+
+#[cfg(unix)]
+#[test]
+fn writing_over_a_file_keeps_the_link_to_it_and_its_permissions() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = tempfile::tempdir().unwrap();
+    let [link, real] = ["latest.pack", "v1.pack"].map(|name| folder.path().join(name));
+    let write = || drop(ArchiveWriter::create(&link).unwrap().finish().unwrap());
+    symlink("v1.pack", &link).unwrap();
+    write();
+    assert!(link.is_symlink() && Archive::open(&real).is_ok());
+    for mode in [0o600, 0o664] {
+        fs::set_permissions(&real, PermissionsExt::from_mode(mode)).unwrap();
+        write();
+        assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, mode);
+    }
 }
 
 /// Runs itself again under a limit on file size, which fails writes as a full disk does.
@@ -192,9 +209,8 @@ fn a_wrong_file_is_named_with_its_cause() {
         assert_eq!((error.kind(), error.file()), (kind, path.to_str()));
     }
     let open = |limits| Archive::from_bytes_with_limits("test", good.clone(), limits);
-    assert_eq!(open(Limits::default().with_packages(1)).unwrap_err().kind(), ErrorKind::Limit);
-    for limits in [Limits::default().with_package_bytes(99), Limits::default().with_entry_bytes(10)]
-    {
+    assert_eq!(open(Limits::default().max_packages(1)).unwrap_err().kind(), ErrorKind::Limit);
+    for limits in [Limits::default().max_package_bytes(99), Limits::default().max_entry_bytes(10)] {
         assert_eq!(open(limits).unwrap().read("a").unwrap_err().kind(), ErrorKind::Limit);
     }
 }
