@@ -1,5 +1,6 @@
 //! Finding and reading source files, as they are named on any platform.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
@@ -95,8 +96,8 @@ impl Finder {
     fn listing(&mut self, folder: &Path) -> &FxHashMap<String, Vec<PathBuf>> {
         self.listings.entry(folder.to_owned()).or_insert_with(|| {
             let mut listing = FxHashMap::<_, Vec<_>>::default();
-            for name in names_in(folder).unwrap_or_default() {
-                listing.entry(folded(&name)).or_default().push(folder.join(name));
+            for name in exact_names_in(folder).unwrap_or_default() {
+                listing.entry(folded(&name.to_string_lossy())).or_default().push(folder.join(name));
             }
             listing
         })
@@ -111,12 +112,15 @@ fn ambiguous(reference: &str, a: &Path, b: &Path) -> CookError {
     ))
 }
 
-/// The names in a folder, sorted.
+/// As [`exact_names_in`], as text. One that is no Unicode is changed, and will not open.
 pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>> {
+    Ok(exact_names_in(folder)?.iter().map(|name| name.to_string_lossy().into_owned()).collect())
+}
+
+/// The names in a folder, sorted.
+pub(crate) fn exact_names_in(folder: &Path) -> Result<Vec<OsString>> {
     let names = fs::read_dir(folder).and_then(|entries| {
-        entries
-            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
-            .collect::<Result<Vec<_>, _>>()
+        entries.map(|entry| Ok(entry?.file_name())).collect::<Result<Vec<_>, _>>()
     });
     let mut names = names.map_err(|error| CookError::io(folder, error))?;
     names.sort();

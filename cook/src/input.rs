@@ -73,7 +73,8 @@ pub(crate) fn plan(job: &mut Job, input: &Path) -> Result<Plan> {
 pub(crate) fn scenes_in(job: &mut Job, folder: &Path) -> Result<Vec<PathBuf>> {
     job.source(folder)?;
     let mut scenes = Vec::new();
-    for name in files::names_in(folder)?.into_iter().filter(|name| !name.starts_with('.')) {
+    let names = files::exact_names_in(folder)?;
+    for name in names.iter().filter(|name| !name.as_encoded_bytes().starts_with(b".")) {
         let path = folder.join(name);
         if !path.is_dir() {
             let is_scene = matches!(extension_of(&path).as_str(), "gltf" | "glb");

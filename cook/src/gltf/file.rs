@@ -6,7 +6,7 @@ use super::json::{Asset, Document, Preamble};
 use crate::error::{CookError, Result, ensure};
 use crate::{files, text};
 
-pub const EXTENSIONS: [&str; 12] = [
+pub const EXTENSIONS: [&str; 13] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -17,6 +17,7 @@ pub const EXTENSIONS: [&str; 12] = [
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
+    "KHR_node_visibility",
     "KHR_texture_basisu",
     "KHR_texture_transform",
 ];
@@ -84,9 +85,7 @@ fn parse(bytes: &[u8]) -> Result<Document> {
     let text = text::decode(bytes)?;
     let text = text.trim_end_matches(|c: char| matches!(c, '\0' | '\x1a') || c.is_whitespace());
     let error = match serde_json::from_str::<Document>(text) {
-        Ok(document) => {
-            return check(&document.asset, &document.extensions_required).map(|()| document);
-        }
+        Ok(document) => return accept(document),
         Err(error) => error,
     };
     if !error.is_data() {
@@ -96,11 +95,28 @@ fn parse(bytes: &[u8]) -> Result<Document> {
     if let Ok(preamble) = serde_json::from_str::<Preamble>(text) {
         check(&preamble.asset, &preamble.extensions_required)?;
     }
+    if error.to_string().starts_with("duplicate field") {
+        // Of two equal keys glTF means the later, which is the one that a `Value` keeps.
+        let value: serde_json::Value = serde_json::from_str(text).map_err(CookError::invalid)?;
+        return accept(serde_path_to_error::deserialize(value).map_err(CookError::invalid)?);
+    }
     // Tracking the path is slow, so it is done only to explain a failure.
     let tracked = serde_path_to_error::deserialize::<_, Document>(
         &mut serde_json::Deserializer::from_str(text),
     );
     Err(tracked.err().map_or_else(|| CookError::invalid(error), CookError::invalid))
+}
+
+/// Also tidies its URIs, as glTF recommends: no blanks at the ends, and no tabs or line breaks.
+fn accept(mut document: Document) -> Result<Document> {
+    check(&document.asset, &document.extensions_required)?;
+    let buffers = document.buffers.iter_mut().map(|buffer| &mut buffer.uri);
+    for uri in buffers.chain(document.images.iter_mut().map(|image| &mut image.uri)).flatten() {
+        if uri.bytes().any(|byte| byte <= b' ') {
+            *uri = uri.trim_matches(|c| c <= ' ').replace(['\t', '\n', '\r'], "");
+        }
+    }
+    Ok(document)
 }
 
 fn check(asset: &Option<Asset>, required: &[String]) -> Result<()> {

@@ -422,6 +422,14 @@ required! {
     }
 }
 
+impl Node {
+    /// Whether it hides itself and all below it.
+    pub fn hides(&self) -> bool {
+        let extension = self.extensions.as_ref().and_then(|it| it.other.get("KHR_node_visibility"));
+        extension.is_some_and(|extension| extension["visible"] == false)
+    }
+}
+
 impl View {
     pub fn meshopt(&self) -> Option<&Meshopt> {
         let extensions = self.extensions.as_ref()?;

@@ -29,7 +29,7 @@ impl Import<'_, '_> {
             let source = &data.document.nodes[visit.node];
             let part = Part("node", visit.node, &source.name);
             let in_node = |error: CookError| error.in_part(&part);
-            let mut node = self.node(data.document, source, looks, &part).map_err(in_node)?;
+            let mut node = self.node(data.document, visit, looks, &part).map_err(in_node)?;
             node.parent = visit.parent.map(|parent| places[parent]);
             node.look = source.mesh.and_then(|mesh| looks.get(&mesh).cloned());
             let made = (nodes.len() - places.len()) as u64;
@@ -73,10 +73,11 @@ impl Import<'_, '_> {
     fn node(
         &mut self,
         document: &Document,
-        source: &json::Node,
+        visit: &Visit,
         looks: &FxHashMap<Int, Arc<Look>>,
         part: &Part,
     ) -> Result<Node> {
+        let source = &document.nodes[visit.node];
         let mesh = source.mesh.map(|mesh| &document.meshes[mesh.0]);
         let camera =
             source.camera.map(|camera| camera.of(&document.cameras, "camera")).transpose()?;
@@ -93,8 +94,11 @@ impl Import<'_, '_> {
         if let Some(camera) = camera {
             role = add_camera(&mut properties, camera)?;
         }
-        if let Some(light) = light {
+        if let Some(light) = light.filter(|_| !visit.is_hidden) {
             role = add_light(&mut properties, light)?;
+        }
+        if visit.is_hidden && (mesh.is_some() || light.is_some()) {
+            self.left_out("the models and lights of hidden nodes", part);
         }
         // Many nodes may share a mesh, a light or a camera, so its `id` is no actor's.
         properties.remove("id");
@@ -107,7 +111,10 @@ impl Import<'_, '_> {
             let mut traits = Traits::authored(properties, role, &mut self.job.warnings, place);
             physics::read(document, source, looks, &mut traits).map(|()| Arc::new(traits))
         });
-        let traits = traits.transpose()?;
+        let mut traits = traits.transpose()?;
+        if visit.is_hidden {
+            Arc::make_mut(traits.get_or_insert_default()).is_hidden = true;
+        }
 
         let own = source.name.as_deref().filter(|name| !name.is_empty());
         let borrowed =

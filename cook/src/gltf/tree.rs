@@ -9,6 +9,8 @@ pub struct Visit {
     pub node: usize,
     /// A position in the list of visits.
     pub parent: Option<usize>,
+    /// By itself, or by a node above it.
+    pub is_hidden: bool,
 }
 
 /// The default scene, else the first; `None` if the file has none.
@@ -49,7 +51,7 @@ pub fn walk(document: &Document, scene: Option<usize>, limits: &CookLimits) -> R
         None => (0..nodes.len()).filter(|&index| parents[index].is_none()).map(Int).collect(),
     };
     let mut stack: Vec<_> = roots.into_iter().rev().map(|root| (root, None, 1)).collect();
-    let (mut visits, mut seen) = (Vec::new(), vec![false; nodes.len()]);
+    let (mut visits, mut seen) = (Vec::<Visit>::new(), vec![false; nodes.len()]);
     while let Some((index, parent, depth)) = stack.pop() {
         let node = index.of(nodes, "node").map_err(|error| error.in_part("the scene"))?;
         ensure!(
@@ -64,7 +66,8 @@ pub fn walk(document: &Document, scene: Option<usize>, limits: &CookLimits) -> R
         stack.extend(
             node.children.iter().rev().map(|&child| (child, Some(visits.len()), depth + 1)),
         );
-        visits.push(Visit { node: index.0, parent });
+        let is_hidden = node.hides() || parent.is_some_and(|at: usize| visits[at].is_hidden);
+        visits.push(Visit { node: index.0, parent, is_hidden });
     }
     Ok(visits)
 }

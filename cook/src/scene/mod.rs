@@ -101,9 +101,10 @@ impl Node {
         self.traits.as_deref().unwrap_or(&NONE)
     }
 
-    /// Its look, unless that only gives it a shape.
+    /// Its look, unless that is hidden, or only gives it a shape.
     fn drawn(&self) -> Option<&Arc<Look>> {
-        let is_hidden = self.solid.as_ref().is_some_and(|solid| solid.hides_look);
+        let is_hidden =
+            self.traits().is_hidden || self.solid.as_ref().is_some_and(|solid| solid.hides_look);
         self.look.as_ref().filter(|_| !is_hidden && self.traits().volume.is_none())
     }
 

@@ -55,6 +55,8 @@ pub(crate) struct Traits {
     pub stands_for: Vec<Target>,
     pub volume: Option<Box<Volume>>,
     pub collider: Option<Box<Collider>>,
+    /// Its look is not drawn, though it may give it a shape.
+    pub is_hidden: bool,
     /// It has no look, but its assets are drawn, within its bounds.
     pub draws: bool,
     /// Its bounds in the scene's space, where the source gives them so.
@@ -113,14 +115,24 @@ impl Traits {
     /// For a node that is instanced: what it keeps as a group, and what each instance gets.
     pub fn share_out(&self) -> (Self, Self) {
         let mut each = Self { key: None, keep_together: None, ..self.clone() };
-        let properties = self
+        let mut properties: Properties = self
             .key
             .as_ref()
             .and_then(|_| each.properties.remove_entry("id"))
             .into_iter()
             .collect();
+        // Only the mesh is repeated: a light or a camera stays one.
+        let (role, mut class) = (std::mem::take(&mut each.role), None);
+        if role != Role::Plain {
+            let kinds = ["light", "camera"];
+            let is_its = |key: &str| key.split_once('.').is_some_and(|it| kinds.contains(&it.0));
+            properties.extend(each.properties.extract_if(.., |key, _| is_its(key)));
+            class = each.class.take_if(|class| kinds.contains(&class.as_str()));
+        }
         let is_proxy = !self.stands_for.is_empty();
         let group = Self {
+            role,
+            class,
             key: self.key.clone(),
             keep_together: self.keep_together.or(Some(false)),
             level: each.level.take(),

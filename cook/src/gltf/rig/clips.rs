@@ -25,6 +25,8 @@ pub struct Channel<'a> {
     interpolation: Interpolation,
     times: Accessor<'a>,
     values: Accessor<'a>,
+    /// The node's rotation or scale, if the clip must hold it while this sets the other.
+    held: Option<(Animated, Vec<f32>)>,
 }
 
 impl Channel<'_> {
@@ -62,14 +64,7 @@ impl Channel<'_> {
             match self.animated {
                 _ if is_cubic && at % 3 != 1 => {}
                 Animated::Translation => value.iter_mut().zip(shift).for_each(|(it, by)| *it -= by),
-                Animated::Rotation => {
-                    let length = value.iter().map(|it| it * it).sum::<f64>().sqrt();
-                    value = if length == 0.0 {
-                        [0.0, 0.0, 0.0, 1.0]
-                    } else {
-                        value.map(|it| it / length)
-                    };
-                }
+                Animated::Rotation => value = unit(value),
                 _ => {}
             }
             values.extend(value[..self.values.width].iter().map(|&it| it as f32));
@@ -83,7 +78,8 @@ impl Import<'_, '_> {
         let mut animations = Vec::new();
         for (index, source) in tree.data.document.animations.iter().enumerate() {
             let part = Part("animation", index, &source.name);
-            let (mut channels, mut taken, mut bytes) = (Vec::new(), BTreeSet::new(), 0u64);
+            let (mut channels, mut taken, mut bytes) =
+                (Vec::<Channel>::new(), BTreeSet::new(), 0u64);
             for number in 0..source.channels.len() {
                 let part = format_args!("{part}, channel {number}");
                 match channel(tree, source, number).map_err(|error| error.in_part(part))? {
@@ -94,6 +90,9 @@ impl Import<'_, '_> {
                     Ok(_) => self.left_out("channels that repeat another's target", part),
                     Err(what) => self.left_out(what, part),
                 }
+            }
+            for channel in &mut channels {
+                channel.held.take_if(|(held, _)| taken.contains(&(channel.place, *held)));
             }
             self.job.options.limits.check_package(bytes).map_err(|error| error.in_part(&part))?;
             animations.push(Animation { index, channels });
@@ -152,8 +151,11 @@ fn clips(
     let mut payloads = Vec::new();
     for (rig, channels) in by_rig {
         let mut writer = ClipWriter::new(name, duration);
-        for (target, Channel { animated, interpolation, .. }, times, values) in channels {
+        for (target, Channel { animated, interpolation, held, .. }, times, values) in channels {
             writer = writer.channel(target, *animated, *interpolation, &times, &values);
+            if let Some((held, value)) = held {
+                writer = writer.channel(target, *held, Interpolation::Step, &[0.0], value);
+            }
         }
         payloads.push((rig, writer.finish().map_err(CookError::invalid)?));
     }
@@ -203,5 +205,23 @@ fn channel<'a>(
     if keys == 0 {
         return Ok(Err("channels with no keys"));
     }
-    Ok(Ok(Channel { number, place, animated, interpolation, times, values }))
+    let held = held(&tree.data.document.nodes[node.0], animated);
+    Ok(Ok(Channel { number, place, animated, interpolation, times, values, held }))
+}
+
+/// An actor's transform is a matrix. With a scale that is negative or 0, an engine cannot tell the
+/// file's rotation and scale from it, so a clip that sets one of them must give the other too.
+fn held(node: &json::Node, animated: Animated) -> Option<(Animated, Vec<f32>)> {
+    let scale = node.scale.filter(|scale| scale.iter().any(|&factor| factor <= 0.0))?;
+    let (other, value) = match animated {
+        Animated::Rotation => (Animated::Scale, &scale[..]),
+        Animated::Scale => (Animated::Rotation, &unit(node.rotation)[..]),
+        _ => return None,
+    };
+    Some((other, value.iter().map(|&it| it as f32).collect()))
+}
+
+fn unit(rotation: [f64; 4]) -> [f64; 4] {
+    let length = rotation.iter().map(|it| it * it).sum::<f64>().sqrt();
+    if length == 0.0 { [0.0, 0.0, 0.0, 1.0] } else { rotation.map(|it| it / length) }
 }

@@ -10,6 +10,7 @@ use super::{Tree, attach};
 use crate::error::{CookError, Result, ensure};
 use crate::gltf::Import;
 use crate::gltf::json::{Int, Part};
+use crate::scene::Role;
 use crate::store::Draft;
 
 pub struct Skin {
@@ -29,7 +30,11 @@ impl Skin {
     /// the node to where its skeleton puts the mesh, for engines that draw it with no skin.
     pub fn settle(&self, tree: &mut Tree, node: Int) {
         let place = tree.places[node.0].start;
-        let is_free = tree.data.document.nodes[node.0].children.is_empty()
+        let source = &tree.data.document.nodes[node.0];
+        // Children, a camera, a light and primitives with no joints all do follow the node.
+        let is_free = source.children.is_empty()
+            && tree.nodes[place].traits().role == Role::Plain
+            && tree.shape(node).is_some_and(|it| it.parts.iter().all(|part| part.facts.joints > 0))
             && self.joints.iter().all(|(joint, _)| *joint != place);
         let (first, inverse_bind) = self.joints[0];
         let bound = tree.worlds[first] * inverse_bind;

@@ -23,6 +23,18 @@ fn a_folder_is_one_map_with_every_scene_in_place() {
     assert!(after.ids().len() == 3 && after.ids().is_superset(&before.ids()));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn scenes_and_folders_whose_names_are_no_unicode_are_cooked() {
+    use std::os::unix::ffi::OsStrExt;
+    let project = Project::new();
+    project.write("isle/north.glb", rock(0.0));
+    let file = project.path("isle").join(std::ffi::OsStr::from_bytes(b"caf\xe9/th\xe9.glb"));
+    std::fs::create_dir(file.parent().unwrap()).unwrap();
+    std::fs::write(file, rock(300.0)).unwrap();
+    assert_eq!(project.cook_file(&project.path("isle")).unwrap().ids().len(), 2);
+}
+
 #[test]
 fn a_folder_follows_its_world_toml_which_may_name_folders_and_manifests() {
     let project = Project::new();

@@ -93,6 +93,23 @@ fn one_animation_is_one_rig_for_an_object_and_is_cut_for_things_far_apart() {
 }
 
 #[test]
+fn a_clip_gives_the_rotation_or_scale_that_a_matrix_cannot_tell() {
+    use Animated::{Rotation, Scale};
+    let turn = [0.0, 1.0, 0.0, 0.0];
+    let channels = |scale: [f32; 3], path, values: &[f32]| {
+        let mut gltf = Gltf::of(json!([{"mesh": 0, "scale": scale, "rotation": turn}]));
+        animate(&mut gltf, "play", &[(0, path)], &[1.0], values);
+        let payload = gltf.cook().archive.read("clips/scene/play").unwrap();
+        let channels = Clip::parse(&payload).unwrap().channels();
+        Vec::from_iter(channels.map(|it| (it.animated(), Vec::from_iter(it.values()))))
+    };
+    let (turned, mirror) = ((Rotation, turn.to_vec()), [1.0, -1.0, 1.0]);
+    assert_eq!(channels(mirror, "rotation", &turn), [turned.clone(), (Scale, mirror.to_vec())]);
+    assert_eq!(channels([0.0; 3], "scale", &[2.0; 3]), [(Scale, vec![2.0; 3]), turned.clone()]);
+    assert_eq!(channels([3.0; 3], "rotation", &turn), [turned]);
+}
+
+#[test]
 fn namesakes_are_different_targets() {
     let mut gltf = Gltf::of(json!([{"name": "arm", "mesh": 0}, {"name": "arm", "mesh": 0}]));
     animate(&mut gltf, "grow", &[(0, "scale"), (1, "scale")], &[0.0], &[2.0; 3]);

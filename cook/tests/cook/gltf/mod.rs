@@ -3,6 +3,7 @@
 //! `data/` holds a 5 by 5 grid from `draco_encoder`, and a 16 by 8 gradient from Basis Universal.
 
 mod animation;
+mod conformance;
 mod draco;
 mod meshopt;
 mod scenarios;

@@ -92,6 +92,17 @@ fn a_skin_finds_its_joints_and_its_bounds_are_those_of_the_pose() {
 }
 
 #[test]
+fn a_primitive_with_no_joints_stays_where_its_skinned_node_is() {
+    let mut gltf = leg();
+    let primitives = gltf.json["meshes"][0]["primitives"].as_array_mut().unwrap();
+    primitives.push(json!({"attributes": {"POSITION": 0}}));
+    let cooked = gltf.cook();
+    let skin = cooked.actor("skin");
+    assert_near(skin.world.transform_point([1.0, 0.0, 0.0]), [-491.0, 7.0, 0.0], 1e-3);
+    assert_posed(&cooked, skin, Transform::IDENTITY);
+}
+
+#[test]
 fn the_added_top_changes_no_id() {
     let mut unskinned = leg();
     unskinned.json["nodes"][0]["skin"].take();
