@@ -64,15 +64,10 @@ fn both_libraries_export_the_interface_and_nothing_else() {
 }
 
 #[test]
-fn the_shared_library_is_named_for_its_series() {
-    let major = env!("CARGO_PKG_VERSION_MAJOR");
-    let series = match major {
-        "0" => concat!("0.", env!("CARGO_PKG_VERSION_MINOR")),
-        _ => major,
-    };
-    let library = PREFIX.join(format!("lib/libfarfield.so.{series}"));
+fn the_shared_library_has_one_soname_in_every_release() {
+    let library = PREFIX.join("lib/libfarfield.so.0");
     let tags = run(Command::new("readelf").arg("--dynamic").arg(library));
-    assert!(tags.contains(&format!("[libfarfield.so.{series}]")), "{tags}");
+    assert!(tags.contains("[libfarfield.so.0]"), "{tags}");
     assert_eq!(pkg_config(&PREFIX, "lib", &["--modversion"]), [env!("CARGO_PKG_VERSION")]);
 }
 
@@ -88,8 +83,8 @@ fn find(prefix: &Path, lines: &str) -> Result<String, String> {
 fn cmake_accepts_only_versions_that_this_one_can_replace() {
     let exact = concat!(env!("CARGO_PKG_VERSION"), " EXACT");
     let later = concat!(env!("CARGO_PKG_VERSION"), ".1");
-    let accepted = ["", exact, "0.0.1...99"].map(|version| (version, true));
-    let refused = ["0.0.1", later, "99", "98...99"].map(|version| (version, false));
+    let accepted = ["", exact, "0.0.1", "0.0.1...99"].map(|version| (version, true));
+    let refused = [later, "99", "98...99"].map(|version| (version, false));
     for (version, is_found) in accepted.into_iter().chain(refused) {
         let found = find(&PREFIX, &format!("find_package(farfield {version} REQUIRED)"));
         assert_eq!(found.is_ok(), is_found, "{version}: {found:?}");
@@ -164,13 +159,27 @@ fn a_packaged_library_still_catches_panics_beside_another_rust_library() {
 fn the_manuals_samples_compile() {
     let read = |name| fs::read_to_string(in_crate("../../docs").join(name)).unwrap();
     let manual = ["c.md", "c-package.md"].map(read).concat();
-    for (language, variable, usual) in [("c", "CC", "cc"), ("cpp", "CXX", "c++")] {
+    let samples = |language: &str| {
         let fence = format!("```{language}\n");
         let samples = manual.split(&fence).skip(1).filter_map(|rest| rest.split("```").next());
-        let (source, samples) =
-            (SCRATCH.join(format!("samples.{language}")), String::from_iter(samples));
+        let samples = String::from_iter(samples);
         assert!(!samples.is_empty());
-        fs::write(&source, samples).unwrap();
+        samples
+    };
+
+    let (project, build) = (SCRATCH.join("sample"), SCRATCH.join("sample/build"));
+    let start =
+        "cmake_minimum_required(VERSION 3.19)\nproject(game C)\nadd_executable(game game.c)";
+    let main = "#include <farfield.h>\nint main(void) { return !farfield_version(); }";
+    fs::create_dir(&project).unwrap();
+    fs::write(project.join("CMakeLists.txt"), format!("{start}\n{}", samples("cmake"))).unwrap();
+    fs::write(project.join("game.c"), main).unwrap();
+    run(&mut configure(&PREFIX, &project, &build));
+    run(Command::new("cmake").arg("--build").arg(build));
+
+    for (language, variable, usual) in [("c", "CC", "cc"), ("cpp", "CXX", "c++")] {
+        let source = SCRATCH.join(format!("samples.{language}"));
+        fs::write(&source, samples(language)).unwrap();
         let mut cc = tool(variable, usual);
         cc.arg(if language == "c" { "-std=c99" } else { "-std=c++17" });
         cc.args(["-fsyntax-only", "-Wall", "-Wextra", "-Werror"]);
