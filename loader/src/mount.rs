@@ -172,6 +172,15 @@ impl Mount {
         }
     }
 
+    /// What [`accept`](Self::accept) gave for a part, if all of it is still here.
+    pub fn in_memory(&self, part: IndexPart) -> Option<PageSet> {
+        let IndexPart::Pages { start, end } = part else {
+            return self.header.get().map(|_| PageSet::default());
+        };
+        let cache = self.cache();
+        (start..end).map(|number| Some((number, cache.pages().get(&number)?.clone()))).collect()
+    }
+
     /// Checks and keeps a part that was read, and returns its pages.
     pub fn accept(&self, part: IndexPart, bytes: &[u8]) -> Result<PageSet, Error> {
         let mut pages = PageSet::default();

@@ -24,8 +24,16 @@ pub(super) fn awaits_fetch(fetches: &Fetches, key: FetchKey, priority: Priority)
 }
 
 impl Scheduler {
-    pub(super) fn park(&mut self, id: AskId, query: Query, needs: Vec<Need>) {
+    pub(super) fn park(&mut self, id: AskId, mut query: Query, mut needs: Vec<Need>) {
         let priority = self.asks[id].priority;
+        // Another thread may have ended the read of a part since the lookup missed it.
+        needs.retain(|(mount, part)| {
+            mount.in_memory(*part).map(|pages| query.supply(mount.id, &pages)).is_none()
+        });
+        if needs.is_empty() {
+            self.asks[id].stage = Stage::ToLookUp(query);
+            return self.lookups.push(priority, 0, id);
+        }
         let keys: Vec<_> = needs.iter().map(|(mount, part)| (mount.id, *part)).collect();
         for ((mount, _), &key) in needs.iter().zip(&keys) {
             let fetch = self.fetches.entry(key).or_insert(Fetch {

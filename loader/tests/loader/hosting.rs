@@ -166,6 +166,47 @@ fn requests_made_at_once_can_be_cancelled_or_closed_while_they_are_looked_up() {
 }
 
 #[test]
+fn a_header_or_page_that_arrives_while_another_lookup_misses_it_is_read_once() {
+    let archive = MemorySource::new("inner", numbered(Codec::None, [8; 2]));
+    for earlier_reads in [0, 1] {
+        let (loader, (sender, reads)) =
+            (Loader::builder().workers(0).build().unwrap(), mpsc::channel::<Read>());
+        loader.mount_source(Submit(move |read| _ = sender.send(read))).unwrap();
+        let over = pack(Codec::None, &[("gate", 8, &["key"]), ("key", 8, NONE)]);
+        loader.mount_source(MemorySource::new("over", over)).unwrap();
+        let mut starts = Vec::new();
+        let mut serve = |count| {
+            let settle = || while loader.run_job() {};
+            settle();
+            for read in reads.try_iter().take(count) {
+                starts.push(read.range().start);
+                archive.submit(read);
+                settle();
+            }
+        };
+        let first = loader.load("0");
+        serve(earlier_reads);
+
+        // One job misses the part for this request, and is then held up by the next.
+        let (second, barrier) = (loader.load("1"), Arc::new(Barrier::new(2)));
+        let gate = barrier.clone();
+        let _held = loader.load(
+            Request::new("gate").filter_dependencies(move |_| (gate.wait(), gate.wait(), true).2),
+        );
+        thread::scope(|scope| {
+            scope.spawn(|| loader.run_job());
+            barrier.wait();
+            serve(1);
+            barrier.wait();
+        });
+        serve(usize::MAX);
+        [first, second].iter().for_each(|ticket| assert_intact(&ticket.poll().unwrap().unwrap()));
+        starts.retain(|start| !(512..544).contains(start));
+        assert_eq!(starts.len(), 2, "the index was read at {starts:?}");
+    }
+}
+
+#[test]
 fn a_worker_may_drop_the_last_handle_to_its_loader() {
     let loader = Loader::builder().workers(1).build().unwrap();
     let (queue, (sender, handle)) = (loader.queue(), mpsc::channel());
