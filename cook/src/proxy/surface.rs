@@ -81,7 +81,9 @@ impl<'a> Surface<'a> {
         let texel = |image: &Option<Image>| image.as_ref().map_or(Vec4::ONE, |it| it.mean(patch));
         let tint = patch.values(self.colors, Vec4::ONE).into_iter().sum::<Vec4>() / 3.0;
         let base = Vec4::from(material.base_color) * tint * texel(&self.base);
-        let glow = Vec3::from(material.emissive) * material.emissive_strength;
+        // An unlit material's emission is only for engines that cannot draw it unlit.
+        let strength = if material.unlit { 0.0 } else { material.emissive_strength };
+        let glow = Vec3::from(material.emissive) * strength;
         let color = base.truncate() + glow * texel(&self.glow).truncate();
         let is_seen = material.alpha_mode == AlphaMode::Opaque || base.w >= LEAST_OPACITY;
         // A vertex colour may be anything, NaN included.
@@ -132,9 +134,9 @@ impl Image<'_> {
 
 fn wrapped(coordinate: f32, side: u32, wrap: Wrap) -> usize {
     let share = match wrap {
-        Wrap::Repeat => coordinate.rem_euclid(1.0),
         Wrap::Mirror => 1.0 - (coordinate.rem_euclid(2.0) - 1.0).abs(),
         Wrap::Clamp => coordinate,
+        _ => coordinate.rem_euclid(1.0),
     };
     ((share * side as f32) as u32).min(side - 1) as usize
 }

@@ -100,6 +100,22 @@ fn a_picture_on_two_triangles_becomes_vertex_colours_and_needs_no_texture() {
     assert_eq!(cooked.packages(MATERIAL_KIND).len(), 2);
 }
 
+#[test]
+fn emission_brightens_a_proxy_unless_the_material_is_unlit() {
+    for (extensions, blue) in [(json!({}), 0.5), (json!({"KHR_materials_unlit": {}}), 0.0)] {
+        let red = json!({"baseColorFactor": [1, 0, 0, 1]});
+        let mut gltf = Gltf::painted(
+            json!({"pbrMetallicRoughness": red, "emissiveFactor": [0, 0, 0.5], "extensions": extensions}),
+        );
+        let mut primitive = ground(&mut gltf, 120.0, 1, |_, _| 0.0);
+        primitive["material"] = 0.into();
+        gltf.json["meshes"][0]["primitives"][0] = primitive;
+        let cooked = cook(&gltf, 2000.0);
+        let faces = faces(&cooked, tier(&cooked, 1));
+        assert_color(seen_from_above(&faces, 30.0, 60.0).unwrap().1, [1.0, 0.0, blue]);
+    }
+}
+
 /// As mesh 0, a tower 16 m wide and 40 m high: blue planks, a red roof and green floors inside.
 fn towers(nodes: Value) -> Gltf {
     let mut gltf = Gltf::new();
