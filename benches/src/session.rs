@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitCode, Stdio};
 
 use crate::Result;
 use crate::report::{Role, Row, Table};
@@ -76,6 +76,17 @@ impl Session {
             return Err(format!("the run of {arguments:?} failed: {}", output.status).into());
         }
         String::from_utf8(output.stdout)?.lines().map(|line| Ok(line.parse()?)).collect()
+    }
+}
+
+/// The whole of a comparison's `main`: gives `run` the program's arguments, and prints its error.
+pub fn main(run: fn(&[String]) -> Result<()>) -> ExitCode {
+    match run(&std::env::args().skip(1).collect::<Vec<_>>()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        }
     }
 }
 

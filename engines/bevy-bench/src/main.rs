@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use farfield_benches::report::{Bound, Report};
 use farfield_benches::runs::{Runs, print_figures, run_cases};
-use farfield_benches::session::{CHILD_FLAG, Session};
+use farfield_benches::session::{self, CHILD_FLAG, Session};
 use farfield_benches::{Result, city};
 
 use crate::flight::{Contender, FLIGHT_FIGURES, LOADING_FIGURES};
@@ -116,11 +116,5 @@ fn run(arguments: &[String]) -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    match run(&std::env::args().skip(1).collect::<Vec<_>>()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("{error}");
-            ExitCode::FAILURE
-        }
-    }
+    session::main(run)
 }
