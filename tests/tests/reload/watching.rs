@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use farfield::check::Checker;
@@ -128,15 +128,19 @@ fn an_archive_saved_by_rename_by_delete_and_create_or_slowly_arrives_only_when_w
     assert_eq!(viewing.uploads.iter().map(Vec::len).collect::<Vec<_>>(), [1000, 2000, 3000, 4000]);
 }
 
+/// Views an archive under an empty folder. Gives the paths of both, and of a mesh in the folder.
+fn under_loose_files(root: &Path) -> (Viewing, [PathBuf; 3]) {
+    let [path, loose, mesh] = ["world.pack", "loose", "loose/t0.mesh"].map(|it| root.join(it));
+    fs::write(&path, Blueprint::strip(1, 1000).build()).unwrap();
+    fs::create_dir(&loose).unwrap();
+    (Viewing::open(&path, Some(&loose)), [path, loose, mesh])
+}
+
 /// H1. Nothing in a loose file says that it is whole; only Linux says that it is still open.
 #[test]
 fn a_loose_file_saved_in_any_way_arrives_only_when_whole() {
     let folder = tempfile::tempdir().unwrap();
-    let [path, loose, mesh] =
-        ["world.pack", "loose", "loose/t0.mesh"].map(|it| folder.path().join(it));
-    fs::write(&path, Blueprint::strip(1, 1000).build()).unwrap();
-    fs::create_dir(&loose).unwrap();
-    let mut viewing = Viewing::open(&path, Some(&loose));
+    let (mut viewing, [_, loose, mesh]) = under_loose_files(folder.path());
 
     fs::write(loose.join("draft"), [1; 10]).unwrap();
     fs::rename(loose.join("draft"), &mesh).unwrap();
@@ -165,11 +169,7 @@ fn a_loose_file_saved_in_any_way_arrives_only_when_whole() {
 #[test]
 fn a_loose_file_that_is_made_long_before_it_is_written_does_not_arrive_empty() {
     let folder = tempfile::tempdir().unwrap();
-    let [path, loose, mesh] =
-        ["world.pack", "loose", "loose/t0.mesh"].map(|it| folder.path().join(it));
-    fs::write(&path, Blueprint::strip(1, 1000).build()).unwrap();
-    fs::create_dir(&loose).unwrap();
-    let mut viewing = Viewing::open(&path, Some(&loose));
+    let (mut viewing, [path, _, mesh]) = under_loose_files(folder.path());
     viewing.save_and_see(&path, 2000);
 
     let mut file = File::create(&mesh).unwrap();
