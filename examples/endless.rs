@@ -8,7 +8,8 @@ use std::time::Duration;
 use farfield::build::{AssetDef, LevelDef, MapDef, NoAssets, WorldWriter};
 use farfield::loader::{ArchiveWriter, BoxError};
 use farfield::{
-    Aabb, ActorDef, ActorId, AddedLevel, Area, Change, Frame, Kind, Transform, Viewer, World,
+    Aabb, ActorDef, ActorId, AddedLevel, Area, Change, Frame, Generating, Kind, Transform, Viewer,
+    World,
 };
 
 const CHUNK_METRES: f64 = 250.0;
@@ -73,7 +74,8 @@ fn main() -> Result<(), BoxError> {
 }
 
 /// Runs on a worker. The same name must give the same actors, with the same ids.
-fn forest(name: &str, bounds: Aabb) -> Result<LevelDef, BoxError> {
+fn forest(level: &Generating) -> Result<LevelDef, BoxError> {
+    let (name, bounds) = (level.name(), level.bounds());
     let trees = (0..20).map(|n| {
         let id = ActorId::from_name(name).child(&format!("tree{n}"));
         // An id is a hash, so it serves as the tree's random number.

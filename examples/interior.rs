@@ -72,10 +72,10 @@ fn build(path: &Path) -> Result<(), BoxError> {
         .actor(prop("coin", [6.0, 1.0, 6.0]));
 
     let porch = VolumeDef::new("porch", Shape::sphere([0.0, 1.0, 5.0], 8.0)?)
-        .serves("inn/inside")
+        .level("inn/inside")
         .target(Target::LoadedNotVisible);
     let room = VolumeDef::new("room", Shape::aabb(Aabb::new([0.0; 3], [10.0, 4.0, 10.0]))?)
-        .serves("inn/inside")
+        .level("inn/inside")
         .blocking(true);
     let map = MapDef::new("village").levels([outside, inside]).volume(porch).volume(room);
 

@@ -92,7 +92,7 @@ fn first_view(path: &Path, options: RemoteOptions, case: &Case, slow: u32) -> Re
             }
         }
     };
-    let mut world = World::builder().remote(options).open(path)?;
+    let mut world = World::builder().configure_loader(|it| it.remote(options)).open(path)?;
     world.add_viewer(Viewer::at(case.place))?;
     let mut due = Instant::now();
     while case.paced && world.readiness(Area::All).is_pending() && start.elapsed() < PATIENCE {

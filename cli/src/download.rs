@@ -66,7 +66,7 @@ pub fn run(args: &Args, console: Console) -> Result {
     input.mount(&loader)?;
     let world = World::builder().loader(loader).limits(limits::world()).map(&map).open_mounted()?;
     let (region, words) = match (args.at, &args.level) {
-        (Some(at), _) => (Region::Around(at, args.radius), "an area".into()),
+        (Some(at), _) => (Region::around(at, args.radius), "an area".into()),
         (_, Some(name)) => {
             let level = world.level(name).map_err(|why| Failure::at(input.name(), why))?;
             (Region::Level(level), format!("level {name}"))

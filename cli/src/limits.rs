@@ -32,7 +32,7 @@ const KNOWN: [Known; 9] = [
         name: "package-bytes",
         most: u64::MAX,
         set: |all, n| All {
-            archive: all.archive.with_package_bytes(n),
+            archive: all.archive.max_package_bytes(n),
             cook: all.cook.max_package_bytes(n),
             ..all
         },
@@ -40,17 +40,17 @@ const KNOWN: [Known; 9] = [
     Known {
         name: "packages",
         most: u64::MAX,
-        set: |all, n| All { archive: all.archive.with_packages(n), ..all },
+        set: |all, n| All { archive: all.archive.max_packages(n), ..all },
     },
     Known {
         name: "name-bytes",
         most: u16::MAX as u64,
-        set: |all, n| All { archive: all.archive.with_name_bytes(n as u16), ..all },
+        set: |all, n| All { archive: all.archive.max_name_bytes(n as u16), ..all },
     },
     Known {
         name: "entry-bytes",
         most: U32,
-        set: |all, n| All { archive: all.archive.with_entry_bytes(n as u32), ..all },
+        set: |all, n| All { archive: all.archive.max_entry_bytes(n as u32), ..all },
     },
     Known {
         name: "levels",

@@ -35,6 +35,7 @@ coded! {
 
 coded! {
     /// How a [`Channel`] passes from one key to the next, as in glTF.
+    #[non_exhaustive]
     Interpolation {
         /// It holds each value until the next key.
         Step = 1,

@@ -1,3 +1,4 @@
+use farfield_loader::Kind;
 use zerocopy::little_endian::{F32, U32};
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
 
@@ -9,7 +10,7 @@ const LAYOUT: Layout<3> =
 
 /// The package kind of a [`Collision`]. It depends on no other package, so a server can load it
 /// alone.
-pub const COLLISION_KIND: [u8; 4] = *b"COLL";
+pub const COLLISION_KIND: Kind = Kind::new(*b"COLL");
 
 const TRIGGER: u8 = 1;
 
@@ -135,7 +136,7 @@ impl<'a> Collision<'a> {
     }
 
     /// Whether it only detects what enters it, and stops nothing.
-    pub fn trigger(mut self, is_trigger: bool) -> Self {
+    pub fn with_trigger(mut self, is_trigger: bool) -> Self {
         self.is_trigger = is_trigger;
         self
     }

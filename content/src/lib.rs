@@ -40,6 +40,8 @@ mod texture;
 mod tile;
 mod vertex;
 
+use farfield_loader::Kind;
+
 pub use buffer::Buffer;
 pub use clip::{Animated, Channel, Clip, ClipWriter, Interpolation};
 pub use collision::{COLLISION_KIND, Collision, CollisionShape, Surface, SurfaceBuffer};
@@ -58,18 +60,18 @@ pub use tile::*;
 pub use vertex::{Attribute, Indices, Semantic, VertexFormat};
 
 /// The package kind of a [`Model`].
-pub const MODEL_KIND: [u8; 4] = *b"MODL";
+pub const MODEL_KIND: Kind = Kind::new(*b"MODL");
 /// The package kind of a [`Mesh`].
-pub const MESH_KIND: [u8; 4] = *b"MESH";
+pub const MESH_KIND: Kind = Kind::new(*b"MESH");
 /// The package kind of a [`Buffer`]. An engine that loads meshes must load these too.
-pub const BUFFER_KIND: [u8; 4] = *b"BUFR";
+pub const BUFFER_KIND: Kind = Kind::new(*b"BUFR");
 /// The package kind of a [`Skin`].
-pub const SKIN_KIND: [u8; 4] = *b"SKIN";
+pub const SKIN_KIND: Kind = Kind::new(*b"SKIN");
 /// The package kind of a [`Morph`].
-pub const MORPH_KIND: [u8; 4] = *b"MRPH";
+pub const MORPH_KIND: Kind = Kind::new(*b"MRPH");
 /// The package kind of a [`Clip`].
-pub const CLIP_KIND: [u8; 4] = *b"CLIP";
+pub const CLIP_KIND: Kind = Kind::new(*b"CLIP");
 /// The package kind of a [`Material`].
-pub const MATERIAL_KIND: [u8; 4] = *b"MATL";
+pub const MATERIAL_KIND: Kind = Kind::new(*b"MATL");
 /// The package kind of a [`Texture`].
-pub const TEXTURE_KIND: [u8; 4] = *b"TXTR";
+pub const TEXTURE_KIND: Kind = Kind::new(*b"TXTR");

@@ -37,6 +37,7 @@ struct Row {
 
 coded! {
     /// What the alpha of the base colour does.
+    #[non_exhaustive]
     AlphaMode {
         /// Nothing.
         Opaque = 1,

@@ -32,6 +32,7 @@ pub(crate) struct Row {
 
 coded! {
     /// What a mesh's elements draw. There are lists only: no strips, fans or restarts.
+    #[non_exhaustive]
     Topology {
         /// A point for each element.
         Points = 1,
@@ -180,7 +181,7 @@ impl<'a> Mesh<'a> {
     }
 
     /// Whether these are triangles with no normals, to be lit by the normal of each face. Derive it
-    /// in the fragment shader, or call [`with_flat_normals`](Self::with_flat_normals).
+    /// in the fragment shader, or call [`write_with_flat_normals`](Self::write_with_flat_normals).
     pub fn is_flat(&self) -> bool {
         self.topology == Topology::Triangles && self.attribute(Semantic::Normal).is_none()
     }

@@ -179,7 +179,7 @@ fn join<'a, 'n>(
 
 impl Mesh<'_> {
     /// The payload of a self-contained copy that names `package` as its [`Morph`](crate::Morph).
-    pub fn with_morph(&self, package: &str) -> Result<Vec<u8>, Error> {
+    pub fn write_with_morph(&self, package: &str) -> Result<Vec<u8>, Error> {
         self.write(package, |_| None)
     }
 
@@ -208,7 +208,7 @@ impl Mesh<'_> {
     /// of its face: for engines that cannot draw a mesh that [`is_flat`](Self::is_flat). Tangents
     /// are dropped, and so are morph targets: expand those by [`elements`](Self::elements). It is
     /// several times larger, so call it on a worker. It fails for points and lines.
-    pub fn with_flat_normals(&self) -> Result<Vec<u8>, Error> {
+    pub fn write_with_flat_normals(&self) -> Result<Vec<u8>, Error> {
         if self.topology() != Topology::Triangles {
             return Err(LAYOUT.error("only triangles have faces"));
         }

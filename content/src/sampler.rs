@@ -2,6 +2,7 @@ use crate::container::coded;
 
 coded! {
     /// How neighbouring texels, or mips, are combined.
+    #[non_exhaustive]
     Filter {
         /// Take the nearest.
         Nearest = 1,
@@ -12,6 +13,7 @@ coded! {
 
 coded! {
     /// What coordinates outside 0 to 1 give.
+    #[non_exhaustive]
     Wrap {
         /// The image tiles.
         Repeat = 1,

@@ -120,7 +120,7 @@ impl<'a> Texture<'a> {
         }
         let texture = Self { format, width, height, mips: mip_count, data, ktx2: None };
         if format.is_ktx2() {
-            let file = Self::from_ktx2(data, format.is_srgb())?;
+            let file = Self::from_ktx2(format, data)?;
             if (file.width, file.height, file.mips) != (width, height, mip_count) {
                 return Err(LAYOUT.error("its KTX2 file is of another size"));
             }
@@ -139,10 +139,13 @@ impl<'a> Texture<'a> {
         Ok(texture)
     }
 
-    /// Describes a KTX2 file of Basis Universal data, whose colours are to be read as sRGB or not.
-    pub fn from_ktx2(file: &'a [u8], srgb: bool) -> Result<Self, Error> {
+    /// Describes a KTX2 file of Basis Universal data. The format says how its colours are read, and
+    /// must be one that [`is_ktx2`](TextureFormat::is_ktx2).
+    pub fn from_ktx2(format: TextureFormat, file: &'a [u8]) -> Result<Self, Error> {
+        if !format.is_ktx2() {
+            return Err(LAYOUT.error(format_args!("{format:?} is not the format of a KTX2 file")));
+        }
         let ktx2 = Ktx2::parse(file)?;
-        let format = if srgb { TextureFormat::Ktx2Srgb } else { TextureFormat::Ktx2 };
         let ([width, height], mips) = (ktx2.size(), ktx2.mip_count());
         Ok(Self { format, width, height, mips, data: file, ktx2: Some(ktx2) })
     }

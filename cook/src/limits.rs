@@ -110,7 +110,7 @@ impl CookLimits {
     }
 
     pub(crate) fn for_archive(&self) -> Limits {
-        self.archive.clone().with_package_bytes(self.package_bytes)
+        self.archive.clone().max_package_bytes(self.package_bytes)
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 use std::sync::Arc;
 
-use farfield_loader::{Archive, ArchiveWriter, BoxError, Kind};
+use farfield_loader::{Archive, ArchiveWriter, BoxError};
 use farfield_world::build::{AssetDef, WorldWriter};
 use rayon::prelude::*;
 
@@ -126,7 +126,7 @@ fn write(job: &Job, cooked: Cooked, output: &Path) -> Result<(), BoxError> {
 
     let mut assets = |name: &str| -> Result<AssetDef, BoxError> {
         let asset = job.store.get(name).ok_or("no such asset was cooked")?;
-        let def = AssetDef::encoded(Kind::new(asset.kind), job.store.encoded(asset.blob)?);
+        let def = AssetDef::encoded(asset.kind, job.store.encoded(asset.blob)?);
         Ok(asset.dependencies.iter().fold(def, |def, dependency| def.dependency(&dependency.name)))
     };
     for map in cooked.maps {

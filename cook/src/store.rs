@@ -4,6 +4,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use farfield_loader::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use crate::cache::Blob;
@@ -17,7 +18,7 @@ const NAME_BYTES: usize = 512;
 #[derive(Debug)]
 pub(crate) struct Asset {
     pub name: String,
-    pub kind: [u8; 4],
+    pub kind: Kind,
     pub blob: Blob,
     pub dependencies: Vec<Arc<Asset>>,
 }
@@ -58,7 +59,7 @@ impl Store {
 
     /// Adds an asset under the name that it has, by which an engine knows it.
     pub fn insert(&mut self, asset: Asset) -> Result<Arc<Asset>> {
-        fn content(asset: &Asset) -> ([u8; 4], u128, Vec<&str>) {
+        fn content(asset: &Asset) -> (Kind, u128, Vec<&str>) {
             (asset.kind, asset.blob.hash, asset.dependencies.iter().map(|it| &*it.name).collect())
         }
         let asset = Arc::new(asset);
@@ -80,7 +81,7 @@ impl Store {
     /// Names drafts, whatever their order. Equal ones become one asset, under the least of their
     /// names. Those with no name, or one that different content wants too, are told apart by their
     /// hash.
-    pub fn name(&mut self, kind: [u8; 4], drafts: &[Draft]) -> Vec<Arc<Asset>> {
+    pub fn name(&mut self, kind: Kind, drafts: &[Draft]) -> Vec<Arc<Asset>> {
         let mut fresh: Vec<(bool, String, &Draft)> = drafts
             .iter()
             .filter(|draft| !self.by_content.contains_key(&draft.blob.hash))

@@ -233,8 +233,7 @@ fn read_levels(
 
 /// `None` for collision.
 fn triangles_of(archive: &Archive, asset: &str) -> Result<Option<u64>> {
-    let kind =
-        archive.entry(asset).map_err(CookError::archive)?.map(|entry| entry.kind().to_bytes());
+    let kind = archive.entry(asset).map_err(CookError::archive)?.map(|entry| entry.kind());
     if !matches!(kind, Some(MODEL_KIND | MESH_KIND | TILE_CHUNK_KIND)) {
         return Ok((kind != Some(COLLISION_KIND)).then_some(0));
     }

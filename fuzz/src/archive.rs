@@ -49,7 +49,7 @@ pub fn read(bytes: &[u8]) -> bool {
 }
 
 fn limits() -> Limits {
-    Limits::default().with_package_bytes(1 << 20)
+    Limits::default().max_package_bytes(1 << 20)
 }
 
 fn read_exactly(bytes: &[u8]) -> bool {

@@ -9,7 +9,8 @@ use farfield::check::Checker;
 use farfield::loader::sim::VirtualClock;
 use farfield::loader::{BoxError, Loader, MemorySource};
 use farfield::{
-    Aabb, AddedLevel, Change, Flushed, Frame, LayerState, Save, Value, Viewer, ViewerId, World,
+    AddedLevel, Change, Flushed, Frame, Generating, LayerState, Save, Value, Viewer, ViewerId,
+    World,
 };
 
 use crate::sample::{self, actor, at, cube, id};
@@ -29,7 +30,7 @@ impl Session {
         let loader = builder.build().expect("a loader");
         loader.mount_source(MemorySource::new(sample::NAME, archive)).expect("a valid archive");
         let mut world = World::builder().loader(loader).open_mounted().ok()?;
-        world.set_generator("field", |_: &str, _: Aabb| -> Result<LevelDef, BoxError> {
+        world.set_generator("field", |_: &Generating| -> Result<LevelDef, BoxError> {
             Ok(LevelDef::new("field").actor(actor("reed", 30.0)))
         });
         let viewer = world.add_viewer(Viewer::at([0.0; 3])).expect("a finite place");

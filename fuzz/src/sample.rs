@@ -80,7 +80,7 @@ fn map() -> MapDef {
         .actor(actor("cart", 4.0).mobile(true).asset("wood"))
         .priority(-3)
         .blocking(true)
-        .ignoring_height(true)
+        .ignore_height(true)
         .range(80.0)
         .layer("day");
     let car =
@@ -105,7 +105,7 @@ fn map() -> MapDef {
     shapes.into_iter().enumerate().fold(map, |map, (n, shape)| {
         let volume = VolumeDef::new(format!("door {n}"), shape.expect("a valid shape"));
         let target = [Target::LoadedVisible, Target::LoadedNotVisible][n % 2];
-        map.volume(volume.serves("deep/cave").target(target).blocking(n == 1).enabled(n != 3))
+        map.volume(volume.level("deep/cave").target(target).blocking(n == 1).enabled(n != 3))
     })
 }
 

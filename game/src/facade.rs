@@ -78,12 +78,12 @@ impl Game<'_> {
 
     /// Asks for a streaming level to be visible. See [`WorldState::load_level`].
     pub fn load_level(&mut self, name: &str) -> Result<Promise, Error> {
-        Ok(self.world_mut().load_level(name, LevelRequest::visible())?)
+        self.world_mut().load_level(name, LevelRequest::visible())
     }
 
     /// Withdraws that. See [`WorldState::unload_level`].
     pub fn unload_level(&mut self, name: &str) -> Result<Promise, Error> {
-        Ok(self.world_mut().unload_level(name, false)?)
+        self.world_mut().unload_level(name)
     }
 
     /// A spawned actor of that name.
@@ -121,8 +121,8 @@ impl Game<'_> {
     }
 
     /// Tells the host of an error, and goes on.
-    pub(crate) fn report<T>(&mut self, result: Result<T, impl Into<Error>>) -> Option<T> {
-        result.map_err(|error| self.emit(Event::Error(error.into()))).ok()
+    pub(crate) fn report<T>(&mut self, result: Result<T, Error>) -> Option<T> {
+        result.map_err(|error| self.emit(Event::Error(error))).ok()
     }
 
     pub(crate) fn report_hook(&mut self, hook: impl std::fmt::Display, result: HookResult) {

@@ -23,9 +23,11 @@ mod url;
 
 pub use context::{Context, ContextKind, Phase};
 pub use engine::{Engine, EngineBuilder, Frame, Output};
-pub use error::{Error, ErrorKind, HookResult};
+pub use error::HookResult;
 pub use event::Event;
 pub use facade::Game;
+#[doc(no_inline)]
+pub use farfield_world::{Error, ErrorKind};
 pub use hooks::{BaseMode, GameInstance, GameMode, LevelScript, MatchMode};
 pub use id::{ContextId, PlayerId};
 pub use play::{PLAYER_START, Script, script_actor};

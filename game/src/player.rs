@@ -28,8 +28,8 @@ impl Login {
     }
 
     /// Makes it a bot, which takes no place in the session and is left behind by a hard travel.
-    pub fn bot(self) -> Self {
-        Self { bot: true, ..self }
+    pub fn with_bot(self, bot: bool) -> Self {
+        Self { bot, ..self }
     }
 
     /// Its URL.

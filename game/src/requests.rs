@@ -56,7 +56,7 @@ impl Game<'_> {
 
     /// Requests a bot's login.
     pub fn add_bot(&mut self, name: &str) -> Result<PlayerId, Error> {
-        self.login_with(Login::new(Url::default().with_option("Name", name)?).bot())
+        self.login_with(Login::new(Url::default().with_option("Name", name)?).with_bot(true))
     }
 
     /// Requests that a player leave, with their pawn. One who has gone already is ignored.

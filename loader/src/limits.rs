@@ -22,22 +22,22 @@ impl Default for Limits {
 
 impl Limits {
     /// The decoded size of one package. The default is 2 GiB.
-    pub fn with_package_bytes(self, package_bytes: u64) -> Limits {
+    pub fn max_package_bytes(self, package_bytes: u64) -> Limits {
         Limits { package_bytes, ..self }
     }
 
     /// The packages in one archive. The default is 16,777,216.
-    pub fn with_packages(self, packages: u64) -> Limits {
+    pub fn max_packages(self, packages: u64) -> Limits {
         Limits { packages, ..self }
     }
 
     /// The length of a name. The default is 1,024 bytes.
-    pub fn with_name_bytes(self, name_bytes: u16) -> Limits {
+    pub fn max_name_bytes(self, name_bytes: u16) -> Limits {
         Limits { name_bytes, ..self }
     }
 
     /// The size of one index entry, with its blocks and dependencies. The default is 64 MiB.
-    pub fn with_entry_bytes(self, entry_bytes: u32) -> Limits {
+    pub fn max_entry_bytes(self, entry_bytes: u32) -> Limits {
         Limits { entry_bytes, ..self }
     }
 
@@ -47,20 +47,20 @@ impl Limits {
             bytes,
             self.package_bytes.min(isize::MAX as u64 / 2),
             "bytes in a package",
-            "with_package_bytes",
+            "max_package_bytes",
         )
     }
 
     pub(crate) fn check_packages(&self, count: u64) -> Result<(), Error> {
-        check(count, self.packages, "packages in an archive", "with_packages")
+        check(count, self.packages, "packages in an archive", "max_packages")
     }
 
     pub(crate) fn check_name(&self, bytes: usize) -> Result<(), Error> {
-        check(bytes as u64, self.name_bytes.into(), "bytes in a name", "with_name_bytes")
+        check(bytes as u64, self.name_bytes.into(), "bytes in a name", "max_name_bytes")
     }
 
     pub(crate) fn check_entry(&self, bytes: u64) -> Result<(), Error> {
-        check(bytes, self.entry_bytes.into(), "bytes in an index entry", "with_entry_bytes")
+        check(bytes, self.entry_bytes.into(), "bytes in an index entry", "max_entry_bytes")
     }
 }
 

@@ -34,7 +34,7 @@ struct Owner {
     disk_cache: Option<DiskCache>,
     next_mount: AtomicU32,
     #[cfg(feature = "remote")]
-    remote: crate::sync::Mutex<crate::RemoteOptions>,
+    remote: crate::RemoteOptions,
 }
 
 impl Owner {
@@ -70,7 +70,7 @@ impl Loader {
         let retries = Retries { count: settings.retries, first_delay: settings.first_retry };
         let disk_cache = settings.disk_cache.clone();
         #[cfg(feature = "remote")]
-        let remote = crate::sync::Mutex::new(settings.remote.clone());
+        let remote = settings.remote.clone();
         let runner = Arc::new(Runner::new(settings, workers));
         let owner = Owner {
             runner,
@@ -123,8 +123,8 @@ impl Loader {
             return Err(crate::address::needs_feature(path));
             #[cfg(feature = "remote")]
             {
-                let options = self.0.remote.lock().clone();
-                let source = crate::remote::RemoteSource::new(&path.to_string_lossy(), &options)?;
+                let source =
+                    crate::remote::RemoteSource::new(&path.to_string_lossy(), &self.0.remote)?;
                 return self.open_source(Arc::new(source));
             }
         }
@@ -153,15 +153,6 @@ impl Loader {
         options: &crate::RemoteOptions,
     ) -> Result<MountId, Error> {
         self.mount_source(crate::remote::RemoteSource::new(address, options)?)
-    }
-
-    /// Changes how later calls of [`mount`](Self::mount) reach addresses.
-    ///
-    /// For farfield's own crates: any release may change it.
-    #[doc(hidden)]
-    #[cfg(feature = "remote")]
-    pub fn set_remote(&self, options: crate::RemoteOptions) {
-        let _old = std::mem::replace(&mut *self.0.remote.lock(), options);
     }
 
     /// Mounts an archive behind a [`Source`], and never blocks. An archive in memory is checked

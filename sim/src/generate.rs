@@ -156,7 +156,7 @@ impl<'a> Plan<'a> {
         let level = self
             .level(name.clone(), corner, side)
             .priority(self.rng.i16(-4..=4) / 4)
-            .ignoring_height(self.rng.one_in(4))
+            .ignore_height(self.rng.one_in(4))
             .blocking(self.rng.one_in(12));
         match self.rng.u8(..24) {
             0..3 => map.level(level.layer(LAYERS[self.rng.usize(..2)])),
@@ -165,7 +165,7 @@ impl<'a> Plan<'a> {
             8 => map.level(level.always_loaded()),
             9 => map.level(level.manual()),
             10..13 => {
-                let volume = VolumeDef::new(&name, shape(corner, self.rng)).serves(&name);
+                let volume = VolumeDef::new(&name, shape(corner, self.rng)).level(&name);
                 let hides = self.rng.one_in(4);
                 let target = if hides { Target::LoadedNotVisible } else { Target::LoadedVisible };
                 map.level(if self.rng.one_in(4) { level } else { level.manual() })

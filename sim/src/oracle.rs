@@ -40,7 +40,7 @@ impl<'a> Oracle<'a> {
     }
 
     fn levels(&self) -> impl Iterator<Item = (LevelId, &'a str)> {
-        let ids = (0..self.streamer().level_count()).map(LevelId::from_index);
+        let ids = self.streamer().level_ids();
         ids.filter_map(|id| Some((id, self.world.level_name(id)?)))
     }
 
@@ -82,7 +82,7 @@ impl<'a> Oracle<'a> {
             }
             for volume in self.volumes.iter().filter(|volume| volume.levels().contains(&level)) {
                 if volume.shape().contains(viewer.position()) {
-                    most = most.max(volume.asks_for().min(viewer.limit()));
+                    most = most.max(volume.target().min(viewer.limit()));
                 }
             }
         }

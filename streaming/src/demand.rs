@@ -1,6 +1,7 @@
 //! Everything that asks for one level. Only a level that something asks for has a `Demand`.
 
-use crate::{LevelId, Rule, Target, ViewerId};
+use crate::id::Row;
+use crate::{Rule, Target, ViewerId};
 
 /// Why a viewer asks for a level.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,7 +30,7 @@ pub(crate) struct Claim {
 }
 
 pub(crate) struct Demand {
-    pub(crate) level: LevelId,
+    pub(crate) level: Row,
     /// The rule's slot. The level's record points here instead.
     pub(crate) rule: u32,
     /// The target and whether it blocks, as of the last tick.
@@ -46,7 +47,7 @@ pub(crate) struct Demand {
 }
 
 impl Demand {
-    pub(crate) fn new(level: LevelId, rule: u32) -> Self {
+    pub(crate) fn new(level: Row, rule: u32) -> Self {
         Self {
             level,
             rule,
@@ -60,7 +61,7 @@ impl Demand {
     }
 
     /// Makes a spent demand new, and keeps its allocation.
-    pub(crate) fn reuse(&mut self, level: LevelId, rule: u32) {
+    pub(crate) fn reuse(&mut self, level: Row, rule: u32) {
         debug_assert!(self.claims.is_empty());
         *self = Self { claims: std::mem::take(&mut self.claims), ..Self::new(level, rule) };
     }

@@ -1,10 +1,11 @@
 //! The table of levels: their bounds and rules, who asks for them, and the targets that follow.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hint::black_box;
 use std::mem;
 
 use crate::demand::{Ask, Demand, Source};
+use crate::id::Row;
 use crate::paged::Paged;
 use crate::rule_table::RuleTable;
 use crate::tree::Boxes;
@@ -16,7 +17,7 @@ use crate::{
 /// The link is the slot of a demand; otherwise it is that of a rule.
 const DEMANDED: u32 = 1 << 31;
 const REMOVED: u32 = 1 << 30;
-/// The id is free, or will be after the next tick.
+/// The row is free, or will be after the next tick.
 const FORGOTTEN: u32 = 1 << 29;
 const SLOT: u32 = FORGOTTEN - 1;
 
@@ -34,17 +35,19 @@ struct Record {
 pub(crate) struct Levels {
     records: Paged<Record>,
     free_ids: Paged<u32>,
+    /// Of the rows that have been reused, so that a map's own levels pay nothing for it.
+    generations: BTreeMap<u32, u32>,
     rules: RuleTable,
     layers: Vec<LayerState>,
     demands: Paged<Demand>,
     free_demands: Vec<u32>,
     /// Claims that are not yet committed. Empty between calls of the streamer.
-    claims: Vec<(LevelId, ViewerId, Source, Option<Ask>)>,
+    claims: Vec<(Row, ViewerId, Source, Option<Ask>)>,
     /// The demands that changed since the last tick.
     dirty: Vec<u32>,
     /// Always-loaded and requested levels.
-    pinned: BTreeSet<LevelId>,
-    blocking: BTreeSet<LevelId>,
+    pinned: BTreeSet<Row>,
+    blocking: BTreeSet<Row>,
     /// Entries and exits since the last tick, if they are tracked.
     interest: Option<Vec<InterestChange>>,
 }
@@ -61,22 +64,34 @@ impl Levels {
         self.records.len()
     }
 
-    /// An id that was never given out reads as a forgotten one.
+    /// The level that has the row, or had it last.
     #[inline]
-    fn link(&self, level: LevelId) -> u32 {
+    pub(crate) fn id(&self, Row(index): Row) -> LevelId {
+        LevelId { index, generation: self.generations.get(&index).copied().unwrap_or(0) }
+    }
+
+    /// The level's row or, if another has taken that, one that is never given out.
+    #[inline]
+    pub(crate) fn row(&self, level: LevelId) -> Row {
+        Row(if self.id(Row(level.index)) == level { level.index } else { u32::MAX })
+    }
+
+    /// A row that was never given out reads as a forgotten one.
+    #[inline]
+    fn link(&self, level: Row) -> u32 {
         self.records.get(level.index()).map_or(REMOVED | FORGOTTEN, |record| record.link)
     }
 
-    pub(crate) fn is_live(&self, level: LevelId) -> bool {
+    pub(crate) fn is_live(&self, level: Row) -> bool {
         self.link(level) & REMOVED == 0
     }
 
-    pub(crate) fn bounds(&self, level: LevelId) -> Option<Aabb> {
+    pub(crate) fn bounds(&self, level: Row) -> Option<Aabb> {
         Some(self.records.get(level.index())?.bounds).filter(|bounds| !bounds.min()[0].is_nan())
     }
 
     #[inline]
-    pub(crate) fn rule(&self, level: LevelId) -> &Rule {
+    pub(crate) fn rule(&self, level: Row) -> &Rule {
         static NO_RULE: Rule = Rule::manual();
         match self.link(level) {
             link if link & FORGOTTEN != 0 => &NO_RULE,
@@ -86,12 +101,12 @@ impl Levels {
     }
 
     #[inline]
-    pub(crate) fn demand(&self, level: LevelId) -> Option<&Demand> {
+    pub(crate) fn demand(&self, level: Row) -> Option<&Demand> {
         let link = self.link(level);
         (link & DEMANDED != 0).then(|| &self.demands[link & SLOT])
     }
 
-    pub(crate) fn target(&self, level: LevelId) -> Target {
+    pub(crate) fn target(&self, level: Row) -> Target {
         match self.demand(level) {
             Some(demand) => demand.target,
             None if self.is_live(level) => Target::Unloaded,
@@ -100,11 +115,11 @@ impl Levels {
     }
 
     pub(crate) fn pinned(&self) -> impl Iterator<Item = LevelId> {
-        self.pinned.iter().copied()
+        self.pinned.iter().map(|&row| self.id(row))
     }
 
     pub(crate) fn blocking(&self) -> impl Iterator<Item = LevelId> {
-        self.blocking.iter().copied()
+        self.blocking.iter().map(|&row| self.id(row))
     }
 
     /// Refuses `count` more levels if their ids would not fit.
@@ -116,13 +131,13 @@ impl Levels {
         Err(Error::new(ErrorKind::Full, message))
     }
 
-    /// Stores a level, under a forgotten id if `reuse` allows it. Nothing asks for it yet.
+    /// Stores a level, in a forgotten row if `reuse` allows it. Nothing asks for it yet.
     pub(crate) fn add(
         &mut self,
         bounds: Option<Aabb>,
         rule: Rule,
         reuse: bool,
-    ) -> Result<LevelId, Error> {
+    ) -> Result<Row, Error> {
         rule.check()?;
         bounds.map_or(Ok(()), |bounds| bounds.check("a level's bounds"))?;
         let free = if reuse { self.free_ids.pop() } else { None };
@@ -130,9 +145,10 @@ impl Levels {
             self.check_room(1)?;
         }
         let record = Record { bounds: bounds.unwrap_or(NO_BOUNDS), link: self.rules.acquire(rule) };
-        Ok(LevelId::from_index(match free {
+        Ok(Row(match free {
             Some(index) => {
                 self.records[index] = record;
+                *self.generations.entry(index).or_default() += 1;
                 index
             }
             None => self.records.push(record),
@@ -140,7 +156,7 @@ impl Levels {
     }
 
     /// Gives a live level other bounds and another rule, which have been checked.
-    pub(crate) fn restate(&mut self, level: LevelId, bounds: Option<Aabb>, rule: Rule) {
+    pub(crate) fn restate(&mut self, level: Row, bounds: Option<Aabb>, rule: Rule) {
         self.commit();
         let rule = self.rules.acquire(rule);
         let demand = self.touch(level);
@@ -159,12 +175,12 @@ impl Levels {
     }
 
     /// Starts asking for an always-loaded level.
-    pub(crate) fn pin(&mut self, level: LevelId) {
+    pub(crate) fn pin(&mut self, level: Row) {
         self.touch(level);
         self.pinned.insert(level);
     }
 
-    pub(crate) fn request(&mut self, level: LevelId, request: Option<(Target, bool)>) {
+    pub(crate) fn request(&mut self, level: Row, request: Option<(Target, bool)>) {
         self.touch(level).request = request;
         if request.is_some() || self.rule(level).is_always() {
             self.pinned.insert(level);
@@ -174,7 +190,7 @@ impl Levels {
     }
 
     /// Marks a level as removed. Nothing may claim it afterwards.
-    pub(crate) fn remove(&mut self, level: LevelId) {
+    pub(crate) fn remove(&mut self, level: Row) {
         self.commit();
         while let Some(claim) = self.demand(level).and_then(|demand| demand.claims().last()) {
             self.apply(level, claim.viewer, claim.source, None);
@@ -184,8 +200,8 @@ impl Levels {
         self.records[level.index()].link |= REMOVED;
     }
 
-    /// Frees the id of a removed level, but not before a tick has reported the removal.
-    pub(crate) fn forget(&mut self, level: LevelId) {
+    /// Frees the row of a removed level, but not before a tick has reported the removal.
+    pub(crate) fn forget(&mut self, level: Row) {
         let link = self.link(level);
         if link & FORGOTTEN == 0 {
             self.records[level.index()] = Record { bounds: NO_BOUNDS, link: link | FORGOTTEN };
@@ -195,13 +211,16 @@ impl Levels {
         }
     }
 
-    fn free(&mut self, level: LevelId, rule: u32) {
+    fn free(&mut self, level: Row, rule: u32) {
         self.rules.release(rule);
-        self.free_ids.push(level.index());
+        // A row that has used up its generations is retired.
+        if self.id(level).generation < u32::MAX {
+            self.free_ids.push(level.index());
+        }
     }
 
     /// The level's demand, made if need be, and queued for the next tick.
-    fn touch(&mut self, level: LevelId) -> &mut Demand {
+    fn touch(&mut self, level: Row) -> &mut Demand {
         let record = &mut self.records[level.index()];
         if record.link & DEMANDED == 0 {
             let rule = record.link & SLOT;
@@ -220,13 +239,7 @@ impl Levels {
 
     /// Makes, replaces or withdraws one of a viewer's claims on a level, as of the next `commit`.
     #[inline]
-    pub(crate) fn claim(
-        &mut self,
-        level: LevelId,
-        viewer: ViewerId,
-        source: Source,
-        ask: Option<Ask>,
-    ) {
+    pub(crate) fn claim(&mut self, level: Row, viewer: ViewerId, source: Source, ask: Option<Ask>) {
         self.claims.push((level, viewer, source, ask));
     }
 
@@ -250,14 +263,15 @@ impl Levels {
         self.claims = claims;
     }
 
-    fn apply(&mut self, level: LevelId, viewer: ViewerId, source: Source, ask: Option<Ask>) {
+    fn apply(&mut self, level: Row, viewer: ViewerId, source: Source, ask: Option<Ask>) {
         let tracked = self.interest.is_some();
         let demand = self.touch(level);
         let before = tracked && demand.interests(viewer);
         demand.set_claim(viewer, source, ask);
         let entered = tracked && demand.interests(viewer);
-        if let Some(interest) = self.interest.as_mut().filter(|_| entered != before) {
-            interest.push(InterestChange { viewer, level, entered });
+        if entered != before {
+            let change = InterestChange { viewer, level: self.id(level), entered };
+            self.interest.get_or_insert_default().push(change);
         }
     }
 
@@ -300,10 +314,11 @@ impl Levels {
 
             let demand = &mut self.demands[slot];
             demand.dirty = false;
+            let blocked = mem::replace(&mut demand.blocks, blocks);
             if mem::replace(&mut demand.target, target) != target {
-                changes.push(TargetChange { level, target });
+                changes.push(TargetChange { level: self.id(level), target });
             }
-            match (mem::replace(&mut demand.blocks, blocks), blocks) {
+            match (blocked, blocks) {
                 (false, true) => _ = self.blocking.insert(level),
                 (true, false) => _ = self.blocking.remove(&level),
                 _ => {}
@@ -316,7 +331,7 @@ impl Levels {
                 }
             }
         }
-        changes.sort_unstable_by_key(|change| change.level);
+        changes.sort_unstable_by_key(|change| change.level.index);
     }
 
     /// Reports entries and exits since the last tick, less those that cancel out.

@@ -59,6 +59,6 @@ pub use id::{LayerId, LevelId, ViewerId, VolumeId};
 pub use rule::Rule;
 pub use shape::{Form, Shape};
 pub use streamer::Streamer;
-pub use target::{Asker, InterestChange, LayerState, Target, TargetChange, Urgency};
+pub use target::{Asker, InterestChange, LayerState, Request, Target, TargetChange, Urgency};
 pub use viewer::Viewer;
 pub use volume::Volume;

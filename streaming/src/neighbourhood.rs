@@ -8,10 +8,11 @@
 use crate::demand::{Ask, Source};
 use crate::dues::{Dues, NOW};
 use crate::forest::Stand;
+use crate::id::Row;
 use crate::levels::Levels;
 use crate::tree::{Boxes, LEAF};
 use crate::vector::{self, Vec3, larger, smaller};
-use crate::{Aabb, LevelId, ViewerId};
+use crate::{Aabb, ViewerId};
 
 /// A ball's room for movement, as a fraction of the range and at the least in metres.
 const MARGIN: f64 = 0.25;
@@ -76,12 +77,12 @@ enum Standing {
 struct Neighbour {
     bounds: Aabb,
     range: f64,
-    level: LevelId,
+    level: Row,
     standing: Standing,
 }
 
 impl Neighbour {
-    fn new(level: LevelId, bounds: Aabb, levels: &Levels, default_range: f64) -> Self {
+    fn new(level: Row, bounds: Aabb, levels: &Levels, default_range: f64) -> Self {
         let range = levels.rule(level).range().unwrap_or(default_range);
         Self { bounds, range, level, standing: Standing::Outside }
     }
@@ -226,7 +227,7 @@ impl Neighbourhood {
             }
             for (bounds, &item) in leaf.iter().zip(items) {
                 if new.touches(bounds) & !old.touches(bounds) {
-                    let level = LevelId::from_index(item);
+                    let level = Row(item);
                     self.push(Neighbour::new(level, *bounds, levels, probe.default_range));
                 }
             }
@@ -252,7 +253,7 @@ impl Neighbourhood {
     }
 
     /// Takes in a level that was added to the stand, and says whether it is a neighbour.
-    pub(crate) fn offer(&mut self, level: LevelId, levels: &Levels, default_range: f64) -> bool {
+    pub(crate) fn offer(&mut self, level: Row, levels: &Levels, default_range: f64) -> bool {
         let bounds = levels.bounds_of(level.index());
         let near = self.ball.touches(&bounds);
         if near {
@@ -273,13 +274,13 @@ impl Neighbourhood {
         let ball = self.ball;
         stand.tree.visit(&|bounds| ball.touches(bounds), &mut |items| {
             for &item in items.iter().filter(|&&item| item >= first) {
-                self.offer(LevelId::from_index(item), levels, default_range);
+                self.offer(Row(item), levels, default_range);
             }
         });
     }
 
     /// Lets go of a level that is leaving the stand.
-    pub(crate) fn withdraw(&mut self, level: LevelId, viewer: ViewerId, levels: &mut Levels) {
+    pub(crate) fn withdraw(&mut self, level: Row, viewer: ViewerId, levels: &mut Levels) {
         if self.ball.touches(&levels.bounds_of(level.index()))
             && let Some(at) = self.neighbours.iter().position(|neighbour| neighbour.level == level)
         {

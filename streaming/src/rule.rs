@@ -77,7 +77,7 @@ impl Rule {
 
     /// Measures distance on the ground plane (X and Z) alone.
     #[must_use]
-    pub fn ignoring_height(mut self, ignore: bool) -> Self {
+    pub fn with_ignore_height(mut self, ignore: bool) -> Self {
         self.ignores_height = ignore;
         self
     }
@@ -91,14 +91,14 @@ impl Rule {
 
     /// Says that play should wait for the level whenever it is needed.
     #[must_use]
-    pub fn blocking(mut self, blocking: bool) -> Self {
+    pub fn with_blocking(mut self, blocking: bool) -> Self {
         self.blocks = blocking;
         self
     }
 
     /// Puts the level in one more data layer. The most active of its layers caps its target.
     #[must_use]
-    pub fn in_layer(mut self, layer: LayerId) -> Self {
+    pub fn with_layer(mut self, layer: LayerId) -> Self {
         if let Err(at) = self.layers.binary_search(&layer) {
             self.layers.insert(at, layer);
         }

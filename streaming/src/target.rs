@@ -16,6 +16,33 @@ pub enum Target {
     LoadedVisible,
 }
 
+/// What game code [asks](crate::Streamer::request) of a level. A bare [`Target`] is one that does
+/// not block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Request {
+    pub(crate) target: Target,
+    pub(crate) blocking: bool,
+}
+
+impl Request {
+    /// Asks for `target`, while play goes on.
+    pub fn new(target: Target) -> Self {
+        Self { target, blocking: false }
+    }
+
+    /// Says that play should wait for the level.
+    pub fn blocking(self, blocking: bool) -> Self {
+        Self { blocking, ..self }
+    }
+}
+
+impl From<Target> for Request {
+    fn from(target: Target) -> Self {
+        Self::new(target)
+    }
+}
+
 /// How far the levels of a data layer may go. Later ones are more active.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]

@@ -8,7 +8,7 @@ use crate::{Error, Target};
 pub struct Viewer {
     pub(crate) position: [f64; 3],
     velocity: Option<[f64; 3]>,
-    facing: Option<[f64; 3]>,
+    direction: Option<[f64; 3]>,
     range_scale: f64,
     inner_radius: f64,
     priority: i16,
@@ -21,7 +21,7 @@ impl Viewer {
         Self {
             position,
             velocity: None,
-            facing: None,
+            direction: None,
             range_scale: 1.0,
             inner_radius: 0.0,
             priority: 0,
@@ -46,8 +46,8 @@ impl Viewer {
     /// Makes levels in `direction` more urgent than those behind. It changes no target. The
     /// direction may have any length; zero means none.
     #[must_use]
-    pub fn facing(mut self, direction: [f64; 3]) -> Self {
-        self.facing = Some(direction);
+    pub fn with_direction(mut self, direction: [f64; 3]) -> Self {
+        self.direction = Some(direction);
         self
     }
 
@@ -92,9 +92,9 @@ impl Viewer {
         self.velocity
     }
 
-    /// The direction given to [`facing`](Self::facing).
+    /// The direction given to [`with_direction`](Self::with_direction).
     pub fn direction(&self) -> Option<[f64; 3]> {
-        self.facing
+        self.direction
     }
 
     /// The factor on every level's range.
@@ -122,7 +122,7 @@ impl Viewer {
     pub fn check(&self) -> Result<(), Error> {
         check_vector("a viewer's position", self.position)?;
         check_vector("a viewer's velocity", self.velocity.unwrap_or_default())?;
-        check_vector("a viewer's direction", self.facing.unwrap_or_default())?;
+        check_vector("a viewer's direction", self.direction.unwrap_or_default())?;
         check_amount("a viewer's range scale", self.range_scale)?;
         check_amount("a viewer's inner radius", self.inner_radius)?;
         if self.limit == Target::UnloadedAndRemoved {

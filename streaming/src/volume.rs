@@ -26,28 +26,28 @@ impl Volume {
 
     /// Sets what it asks for: `LoadedVisible` or `LoadedNotVisible`.
     #[must_use]
-    pub fn target(mut self, target: Target) -> Self {
+    pub fn with_target(mut self, target: Target) -> Self {
         self.target = target;
         self
     }
 
     /// Says that play should wait for its levels while a viewer is inside.
     #[must_use]
-    pub fn blocking(mut self, blocking: bool) -> Self {
+    pub fn with_blocking(mut self, blocking: bool) -> Self {
         self.blocks = blocking;
         self
     }
 
     /// Switches it on or off.
     #[must_use]
-    pub fn enabled(mut self, enabled: bool) -> Self {
+    pub fn with_enabled(mut self, enabled: bool) -> Self {
         self.enabled = enabled;
         self
     }
 
     /// Adds a level to those it asks for.
     #[must_use]
-    pub fn serving(mut self, level: LevelId) -> Self {
+    pub fn with_level(mut self, level: LevelId) -> Self {
         self.levels.push(level);
         self
     }
@@ -67,7 +67,7 @@ impl Volume {
     }
 
     /// The target that it asks for.
-    pub fn asks_for(&self) -> Target {
+    pub fn target(&self) -> Target {
         self.target
     }
 

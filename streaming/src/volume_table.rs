@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::demand::{Ask, Source};
 use crate::forest::{Class, Forest};
+use crate::id::Row;
 use crate::levels::Levels;
 use crate::motion::{NEVER, Time};
 use crate::paged::Slab;
@@ -59,7 +60,7 @@ impl VolumeTable {
         }
     }
 
-    /// Takes a level out of every volume, so that none serves the next level to get its id.
+    /// Takes a level out of every volume, so that none serves the next level to get its row.
     pub(crate) fn withdraw(&mut self, level: LevelId) {
         for (_, slot) in self.served.extract_if((level, 0)..=(level, u32::MAX), |_| true) {
             let levels = &mut self.volumes[slot].levels;
@@ -143,7 +144,7 @@ impl Visits {
             if crossed || !lasts || visitor.restate {
                 let volume = &table.volumes[visit.slot];
                 let present = inside && visitor.shows;
-                let visible = visitor.shows && volume.asks_for() == Target::LoadedVisible;
+                let visible = visitor.shows && volume.target() == Target::LoadedVisible;
                 let ask =
                     Ask { visible, interested: true, present, blocks: present && volume.blocks() };
                 claim(visit.slot, visitor.viewer, lasts.then_some(ask), table, levels);
@@ -179,6 +180,6 @@ impl Visits {
 
 fn claim(slot: u32, viewer: ViewerId, ask: Option<Ask>, table: &VolumeTable, levels: &mut Levels) {
     for &level in &table.volumes[slot].levels {
-        levels.claim(level, viewer, Source::Volume(slot), ask);
+        levels.claim(Row(level.index), viewer, Source::Volume(slot), ask);
     }
 }

@@ -12,7 +12,7 @@ use crate::data::ActorId;
 use crate::error::Error;
 use crate::handle::{AssetHandle, WorldId};
 use crate::io::{Exclusive, boxed};
-use crate::world::LevelState;
+use crate::states::LevelState;
 
 /// One thing for the engine to do or to know. It owns its data, so the frame stays free for the
 /// engine to call back into, and it may be sent to another thread.

@@ -102,6 +102,11 @@ impl<T: Copy + Eq + Hash> WorkList<T> {
         self.members.is_empty()
     }
 
+    /// In no order.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = T> {
+        self.members.iter().copied()
+    }
+
     pub(crate) fn push(&mut self, item: T) {
         if self.members.insert(item) {
             self.order.push_back(item);

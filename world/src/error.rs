@@ -1,4 +1,4 @@
-//! The one error type of the runtime.
+//! The one error type of the runtime and the game layer.
 
 use std::fmt;
 use std::sync::Arc;
@@ -16,15 +16,16 @@ pub enum ErrorKind {
     Replaced,
     /// The engine failed an upload.
     Upload,
-    /// No file, package, map, level, layer, volume, generator or actor goes by that name or id.
+    /// No file, package, map, level, layer, volume, generator, actor, class or game mode goes by that
+    /// name or id.
     NotFound,
     /// A name matches several levels.
     Ambiguous,
     /// The name or id is already in use.
     Duplicate,
-    /// The handle's actor, asset, viewer, volume, level or world is gone.
+    /// The handle's actor, asset, viewer, volume, level, world, context or player is gone.
     Stale,
-    /// An argument is out of range, or the call makes no sense in this state.
+    /// An argument is malformed or out of range, or the call makes no sense in this state.
     Invalid,
     /// It does not fit under the memory cap.
     DoesNotFit,
@@ -34,6 +35,8 @@ pub enum ErrorKind {
     TimedOut,
     /// A save could not be read or written.
     Save,
+    /// A hook of a game mode, a level script or the game instance returned an error.
+    Hook,
 }
 
 /// An error, with a message that names the thing and the cause. Cheap to clone.
@@ -47,12 +50,23 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
+    pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self { kind, passing: false, unlisted: false, message: message.to_string().into() }
     }
 
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
+    pub fn invalid(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Invalid, message)
+    }
+
     /// Puts what was being done in front of the message.
-    pub(crate) fn about(self, subject: impl fmt::Display) -> Self {
+    ///
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
+    pub fn about(self, subject: impl fmt::Display) -> Self {
         Self { message: format!("{subject}: {}", self.message).into(), ..self }
     }
 

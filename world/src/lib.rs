@@ -29,13 +29,16 @@ mod residency;
 mod runtime;
 mod save;
 mod single;
+mod states;
+mod stats;
 pub mod why;
 mod world;
 
 pub use actors::{Actor, ActorKey, Actors};
 pub use change::{Asset, Change, Interest, LevelChange, Notice, OriginShift, Upload};
 pub use data::{
-    ActorDef, ActorId, ListRef, MapRef, ParseActorIdError, Settings, Transform, Value, ValueRef,
+    ActorDef, ActorId, AddedLevel, ListRef, MapRef, ParseActorIdError, Settings, Transform, Value,
+    ValueRef,
 };
 pub use error::{Error, ErrorKind};
 #[doc(no_inline)]
@@ -46,11 +49,13 @@ pub use format::{DIRECTORY_KIND, FormatError, LEVEL_KIND, MAP_KIND, MAP_LIST_KIN
 pub use handle::{ActorHandle, AssetHandle, HoldId, WorldId};
 pub use map::{Map, MapTicket};
 pub use promise::Promise;
-pub use runtime::{Flushed, Frame, Memory, Runtime, RuntimeBuilder, Stats};
+pub use runtime::{Flushed, Frame, Runtime, RuntimeBuilder};
 pub use save::{LevelChanges, Restored, Save};
 pub use single::{Opening, World};
+pub use states::LevelState;
+pub use stats::{Memory, Stats};
 pub use world::{
-    ActorTree, AddedLevel, Area, Generator, LevelRequest, LevelState, Readiness, Region, Report,
+    ActorTree, Area, Generating, Generator, LevelRequest, Readiness, Region, Report, UnloadRequest,
     WhenBehind, WorldState,
 };
 

@@ -11,7 +11,8 @@ use crate::error::Error;
 use crate::handle::WorldId;
 use crate::map::MapTicket;
 use crate::promise::Promise;
-use crate::runtime::{Frame, Runtime, RuntimeBuilder, Stats};
+use crate::runtime::{Frame, Runtime, RuntimeBuilder};
+use crate::stats::Stats;
 use crate::why::Why;
 use crate::world::{Area, Region, WorldState};
 

@@ -56,7 +56,7 @@ fn the_tour_shows_every_level_in_range_or_behind_a_volume() {
     let hatch = VolumeDef::new("hatch", Shape::sphere([0.0, -900.0, 0.0], 1.0).unwrap());
     let map = road("road", 6, 1e5)
         .level(LevelDef::new("cellar").manual().actor(barrel))
-        .volume(hatch.serves("cellar"))
+        .volume(hatch.level("cellar"))
         .layer("off", LayerState::Unloaded)
         .level(LevelDef::new("hidden").always_loaded().layer("off"));
     let desk = Desk::new();

@@ -121,7 +121,7 @@ fn a_name_over_1024_bytes_is_refused() {
     confined(&desk, "pack files -o files.pack").failed(1, &["nnnn", cause]);
 
     let mut writer = ArchiveWriter::create(desk.path("world.pack")).unwrap();
-    writer.set_limits(Limits::default().with_name_bytes(1025));
+    writer.set_limits(Limits::default().max_name_bytes(1025));
     writer.add(&name, Kind::FILE, b"text", &[""; 0]).unwrap();
     writer.finish().unwrap();
     confined(&desk, "inspect world.pack --verify").failed(1, &["world.pack", cause]);
@@ -225,7 +225,7 @@ fn a_raised_limit_lets_larger_input_through() {
     let level =
         LevelDef::new(&name).always_loaded().actor(ActorDef::new(ActorId::from_bits(1), "a"));
     let mut archive = ArchiveWriter::create(desk.path("world.pack")).unwrap();
-    archive.set_limits(Limits::default().with_name_bytes(4096));
+    archive.set_limits(Limits::default().max_name_bytes(4096));
     let mut writer = WorldWriter::new(archive);
     writer.add_map(MapDef::new("town").level(level), &mut NoAssets).unwrap();
     writer.finish().unwrap();

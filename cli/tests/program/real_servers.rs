@@ -38,7 +38,7 @@ fn describe(actor: Actor) -> String {
 }
 
 fn visit(path: &str, options: RemoteOptions) -> Vec<Resident> {
-    let mut world = World::builder().remote(options).open(path).unwrap();
+    let mut world = World::builder().configure_loader(|it| it.remote(options)).open(path).unwrap();
     let (viewer, mut held) = (world.add_viewer(Viewer::at(STOPS[0])).unwrap(), Resident::default());
     let stop = |place| {
         world.move_viewer(viewer, place).unwrap();
@@ -130,7 +130,8 @@ fn a_city_from_seaweedfs_is_that_of_a_local_run() {
         (&private, service.clone().s3_keys(id, "wrong", None), "(SignatureDoesNotMatch)"),
         ("s3://private/none.pack", service.s3_keys(id, secret, None), "404 Not Found (NoSuchKey)"),
     ] {
-        let error = World::builder().remote(options).open(address).unwrap_err();
+        let error =
+            World::builder().configure_loader(|it| it.remote(options)).open(address).unwrap_err();
         assert!(error.to_string().contains(words), "{error}");
     }
 }

@@ -219,7 +219,7 @@ fn the_heat_map_is_brightest_at_the_worst_place_and_its_assets_lead_to_their_lev
 #[test]
 #[ignore = "needs Chromium"]
 fn names_that_look_like_markup_stay_text() {
-    let volume = VolumeDef::new(HOSTILE, Shape::sphere([0.0; 3], 40.0).unwrap()).serves(HOSTILE);
+    let volume = VolumeDef::new(HOSTILE, Shape::sphere([0.0; 3], 40.0).unwrap()).level(HOSTILE);
     let map = MapDef::new(HOSTILE).level(square(HOSTILE, [0, 0]).layer(HOSTILE)).volume(volume);
     let desk = Desk::new();
     desk.write_maps([map.layer(HOSTILE, Default::default())]);

@@ -34,14 +34,14 @@ struct Row {
 ///
 /// for run in TileChunk::parse(&payload)?.runs() {
 ///     assert_eq!(run.texture(), "textures/grass");
-///     assert_eq!(run.quads()[0].corners(), corners);
+///     assert_eq!(run.quads().next().unwrap().corners(), corners);
 /// }
 /// # Ok::<(), farfield_content::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct TileChunk<'a> {
     rows: &'a [Row],
-    quads: &'a [TileQuad],
+    quads: &'a [Quad],
     names: &'a str,
 }
 
@@ -51,17 +51,18 @@ pub struct TileRun<'a> {
     texture: &'a str,
     tileset: Option<&'a str>,
     depth: f64,
-    quads: &'a [TileQuad],
+    quads: &'a [Quad],
 }
 
 /// A tile or an image, as placed.
-///
-/// Its `zerocopy` traits are how a chunk lends it out. They are no part of the stable API.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TileQuad(Quad);
+
 #[derive(
     Clone, Copy, Debug, PartialEq, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned,
 )]
 #[repr(C)]
-pub struct TileQuad {
+struct Quad {
     corners: [[F32; 2]; 4],
     region: [F32; 4],
     tile: U32,
@@ -95,7 +96,7 @@ impl<'a> TileChunk<'a> {
             }
         }
         let is_sound =
-            |quad: &TileQuad| are_finite(quad.corners.as_flattened()) && are_finite(&quad.region);
+            |quad: &Quad| are_finite(quad.corners.as_flattened()) && are_finite(&quad.region);
         match self.quads.iter().position(|quad| !is_sound(quad)) {
             Some(index) => Err(LAYOUT.error(format_args!("quad {index} is not finite"))),
             None => Ok(()),
@@ -138,8 +139,13 @@ impl<'a> TileRun<'a> {
     }
 
     /// Its quads, in the order to draw them.
-    pub fn quads(&self) -> &'a [TileQuad] {
-        self.quads
+    pub fn quads(&self) -> impl ExactSizeIterator<Item = TileQuad> + Clone + use<'a> {
+        self.quads.iter().copied().map(TileQuad)
+    }
+
+    /// Its quads as the format stores them, 56 bytes each.
+    pub fn quad_bytes(&self) -> &'a [u8] {
+        self.quads.as_bytes()
     }
 }
 
@@ -147,37 +153,43 @@ impl TileQuad {
     /// Shows `region` of a texture (left, top, right and bottom, from 0 to 1) at these
     /// [corners](Self::corners).
     pub fn new(corners: [[f32; 2]; 4], region: [f32; 4]) -> Self {
-        Self {
+        Self(Quad {
             corners: corners.map(|corner| corner.map(F32::new)),
             region: region.map(F32::new),
             tile: 0.into(),
             cell: [0; 2],
             flags: 0,
             reserved: 0,
-        }
+        })
     }
 
-    /// Says which tile of the run's tileset it shows, and whether that tile has frames.
+    /// Says which tile of the run's tileset it shows.
     #[must_use]
-    pub fn with_tile(self, id: u32, animated: bool) -> Self {
-        Self { tile: id.into(), flags: if animated { ANIMATED } else { 0 }, ..self }
+    pub fn with_tile(self, id: u32) -> Self {
+        Self(Quad { tile: id.into(), ..self.0 })
+    }
+
+    /// Says whether its tile has frames.
+    #[must_use]
+    pub fn with_animated(self, animated: bool) -> Self {
+        Self(Quad { flags: if animated { ANIMATED } else { 0 }, ..self.0 })
     }
 
     /// Sets its [cell](Self::cell).
     #[must_use]
     pub fn with_cell(self, cell: [u8; 2]) -> Self {
-        Self { cell, ..self }
+        Self(Quad { cell, ..self.0 })
     }
 
     /// Where the top left, top right, bottom right and bottom left of its image go: X and Z in the
     /// actor's space, in metres. A flipped tile winds the other way, so cull no faces.
     pub fn corners(&self) -> [[f32; 2]; 4] {
-        self.corners.map(|corner| corner.map(F32::get))
+        self.0.corners.map(|corner| corner.map(F32::get))
     }
 
     /// The texture coordinates of its corners. Those of an animated tile show its first frame.
     pub fn uvs(&self) -> [[f32; 2]; 4] {
-        corners_of(self.region)
+        corners_of(self.0.region)
     }
 
     /// Where a point of its image goes, given from (0, 0) at the top left to (1, 1) at the bottom
@@ -189,17 +201,17 @@ impl TileQuad {
 
     /// The id of its tile, if its run has a tileset.
     pub fn tile(&self) -> u32 {
-        self.tile.get()
+        self.0.tile.get()
     }
 
     /// Whether its tile has [frames](crate::Tile::frames).
     pub fn is_animated(&self) -> bool {
-        self.flags & ANIMATED != 0
+        self.0.flags & ANIMATED != 0
     }
 
     /// Its column and row in the map, counted from those of the chunk's first cell.
     pub fn cell(&self) -> [u8; 2] {
-        self.cell
+        self.0.cell
     }
 }
 
@@ -212,7 +224,7 @@ pub(super) fn corners_of(region: [F32; 4]) -> [[f32; 2]; 4] {
 #[derive(Debug, Default)]
 pub struct TileChunkWriter {
     rows: Vec<Row>,
-    quads: Vec<TileQuad>,
+    quads: Vec<Quad>,
     names: Texts,
 }
 
@@ -230,7 +242,7 @@ impl TileChunkWriter {
         depth: f64,
         quads: impl IntoIterator<Item = TileQuad>,
     ) -> &mut Self {
-        self.quads.extend(quads);
+        self.quads.extend(quads.into_iter().map(|quad| quad.0));
         self.rows.push(Row {
             texture: self.names.add(texture),
             tileset: self.names.add(tileset.unwrap_or_default()),

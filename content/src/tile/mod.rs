@@ -7,6 +7,7 @@ mod set_writer;
 
 use std::collections::BTreeMap;
 
+use farfield_loader::Kind;
 use zerocopy::little_endian::{F32, U32};
 use zerocopy::{FromBytes, FromZeros, Immutable, IntoBytes, KnownLayout, Unaligned};
 
@@ -17,9 +18,9 @@ pub use self::set_writer::TilesetWriter;
 use crate::container::Name;
 
 /// The package kind of a [`TileChunk`].
-pub const TILE_CHUNK_KIND: [u8; 4] = *b"TILE";
+pub const TILE_CHUNK_KIND: Kind = Kind::new(*b"TILE");
 /// The package kind of a [`Tileset`].
-pub const TILESET_KIND: [u8; 4] = *b"TSET";
+pub const TILESET_KIND: Kind = Kind::new(*b"TSET");
 
 /// The `NAME` section in the making. Each text is stored once, however many rows use it.
 #[derive(Debug, Default)]

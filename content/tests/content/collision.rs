@@ -7,16 +7,6 @@ pub fn payload() -> Vec<u8> {
     Collision::new(CollisionShape::Mesh(triangle.surface())).write().unwrap()
 }
 
-/// 1 if the reader accepts the bytes, which are then held to its promises.
-pub fn readers(bytes: &[u8]) -> usize {
-    let Ok(collision) = Collision::parse(bytes) else { return 0 };
-    if let CollisionShape::Hull(surface) | CollisionShape::Mesh(surface) = collision.shape() {
-        assert!(surface.triangles().flatten().all(|at| (at as usize) < surface.points().len()));
-    }
-    assert!(collision.write().is_ok());
-    1
-}
-
 #[test]
 fn every_shape_comes_back_with_its_bounds() {
     let triangle = SurfaceBuffer::new(&CORNERS, &[[0, 1, 2]]);
@@ -30,7 +20,7 @@ fn every_shape_comes_back_with_its_bounds() {
         (CollisionShape::Mesh(triangle.surface()), [[0.0, 0.0, -1.0], [2.0, 3.0, 0.0]]),
     ] {
         for is_trigger in [false, true] {
-            let payload = Collision::new(shape).trigger(is_trigger).write().unwrap();
+            let payload = Collision::new(shape).with_trigger(is_trigger).write().unwrap();
             let read = Collision::parse(&payload).unwrap();
             assert_eq!(
                 (read.shape(), read.is_trigger(), read.bounds()),

@@ -1,5 +1,6 @@
 use farfield_content::*;
 
+use crate::readers::readers;
 use crate::round_trips::{material, mesh, parts, texture};
 
 fn payloads() -> Vec<Vec<u8>> {
@@ -10,29 +11,6 @@ fn payloads() -> Vec<Vec<u8>> {
         .chain([crate::collision::payload()])
         .chain(crate::animation::payloads())
         .collect()
-}
-
-/// How many readers accept the bytes. Those that do are held to their promises.
-fn readers(bytes: &[u8]) -> usize {
-    let mesh = Mesh::parse(bytes).map(|mesh| {
-        assert!(
-            mesh.elements()
-                .all(|vertex| mesh.attributes().all(|attribute| attribute.get(vertex).is_some()))
-        );
-        assert_eq!(mesh.positions().len(), mesh.vertex_count() as usize);
-        drop(mesh.with_flat_normals());
-    });
-    let material = Material::parse(bytes).map(|material| assert!(material.write().is_ok()));
-    let texture = Texture::parse(bytes).map(|texture| {
-        assert!(texture.mips().all(|mip| mip.bytes().len() as u64
-            == texture.format().data_bytes(mip.width(), mip.height(), 1)));
-    });
-    let model =
-        Model::parse(bytes).map(|model| assert!(model.parts().all(|part| !part.mesh().is_empty())));
-    [mesh, material, texture, model].iter().flatten().count()
-        + crate::tiles::readers(bytes)
-        + crate::collision::readers(bytes)
-        + crate::animation::readers(bytes)
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn indices_widen_before_one_could_be_a_restart() {
 fn a_flat_mesh_expands_to_face_normals() {
     let payload = mesh();
     assert!(Mesh::parse(&payload).unwrap().is_flat());
-    let expanded = Mesh::parse(&payload).unwrap().with_flat_normals().unwrap();
+    let expanded = Mesh::parse(&payload).unwrap().write_with_flat_normals().unwrap();
     let mesh = Mesh::parse(&expanded).unwrap();
     assert!(!mesh.is_flat() && mesh.indices().is_none());
     assert!(

@@ -3,7 +3,10 @@ use farfield_content::*;
 const CORNERS: [[f32; 2]; 4] = [[4.0, 1.0], [4.0, 3.0], [2.0, 3.0], [2.0, 1.0]];
 
 fn quad() -> TileQuad {
-    TileQuad::new(CORNERS, [0.25, 0.0, 0.5, 1.0]).with_tile(7, true).with_cell([3, 15])
+    TileQuad::new(CORNERS, [0.25, 0.0, 0.5, 1.0])
+        .with_tile(7)
+        .with_animated(true)
+        .with_cell([3, 15])
 }
 
 fn image(left: f32) -> TileImage<'static> {
@@ -27,28 +30,6 @@ pub fn tileset() -> Vec<u8> {
     writer.finish().unwrap()
 }
 
-/// How many of the two readers accept the bytes, once every accessor has been used.
-pub fn readers(bytes: &[u8]) -> usize {
-    let chunk = TileChunk::parse(bytes).map(|chunk| {
-        let quads = chunk.runs().flat_map(|run| run.quads());
-        let finite = quads.filter(|quad| quad.corners().iter().flatten().all(|n| n.is_finite()));
-        assert_eq!(finite.count() as u64 * 2, chunk.triangle_count());
-    });
-    let tileset = Tileset::parse(bytes).map(|set| {
-        set.properties().for_each(drop);
-        for tile in set.tiles() {
-            assert_eq!(set.tile(tile.id()).unwrap().class(), tile.class());
-            assert!(!tile.image_at(120).texture().is_empty());
-            assert!(tile.shapes().all(|shape| shape.points().len() > 0));
-            tile.shapes()
-                .flat_map(|shape| shape.properties())
-                .chain(tile.properties())
-                .for_each(drop);
-        }
-    });
-    [chunk, tileset].iter().flatten().count()
-}
-
 #[test]
 fn a_chunk_gives_back_its_runs() {
     let payload = chunk();
@@ -56,7 +37,7 @@ fn a_chunk_gives_back_its_runs() {
     let facts =
         runs.iter().map(|run| (run.texture(), run.tileset(), run.depth(), run.quads().len()));
     assert!(facts.eq([("sheet", Some("set"), 0.25, 2), ("sky", None, 0.0, 1)]));
-    let quad = runs[1].quads()[0];
+    let quad = runs[1].quads().next().unwrap();
     assert_eq!((quad.corners(), quad.tile(), quad.cell()), (CORNERS, 7, [3, 15]));
     assert_eq!(quad.uvs(), [[0.25, 0.0], [0.5, 0.0], [0.5, 1.0], [0.25, 1.0]]);
     assert_eq!(quad.place([0.5, 0.25]), [3.5, 2.0]);

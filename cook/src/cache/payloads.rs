@@ -109,7 +109,7 @@ impl Payloads {
 
     fn load(&self, key: u128) -> Option<Encoded> {
         // A step may keep more than a package may hold.
-        let limits = Limits::default().with_package_bytes(u64::MAX);
+        let limits = Limits::default().max_package_bytes(u64::MAX);
         Encoded::from_bytes(self.log.read(key).ok()?, &limits).ok()
     }
 

@@ -172,7 +172,7 @@ impl Source<'_> {
     fn cook(&self, job: &Job, is_trigger: bool) -> Result<Option<Blob>> {
         let (blobs, ()) = job.store.memo_with(self.key(is_trigger), || {
             let write = |shape: CollisionShape| -> Result<Blob> {
-                let collision = Collision::new(shape).trigger(is_trigger);
+                let collision = Collision::new(shape).with_trigger(is_trigger);
                 let payload = collision.write().map_err(CookError::invalid)?;
                 job.options.limits.check_package(payload.len() as u64)?;
                 job.store.put(&payload)

@@ -112,7 +112,7 @@ impl Import<'_, '_> {
         let morphed = drafts.iter_mut().zip(primitives).filter(|(_, part)| part.morph.is_some());
         for ((mesh, _), morph) in morphed.zip(morphs) {
             let payload = store.read(mesh.blob)?;
-            let named = Mesh::parse(&payload).and_then(|mesh| mesh.with_morph(&morph.name));
+            let named = Mesh::parse(&payload).and_then(|mesh| mesh.write_with_morph(&morph.name));
             mesh.blob = store.put(&named.map_err(CookError::invalid)?)?;
             mesh.dependencies.push(morph);
         }

@@ -25,7 +25,7 @@ struct Entry {
     name: String,
     /// `None` if it is missing.
     file: Option<PathBuf>,
-    kind: [u8; 4],
+    kind: Kind,
     needs: Vec<String>,
     dependencies: Vec<usize>,
     bounds: Option<Aabb>,
@@ -158,7 +158,7 @@ impl<'a> Assets<'a> {
             self.by_file.entry(found.canonical).or_insert(index);
             found.path
         });
-        let (kind, needs, dependencies) = (Kind::FILE.to_bytes(), Vec::new(), Vec::new());
+        let (kind, needs, dependencies) = (Kind::FILE, Vec::new(), Vec::new());
         self.entries.push(Entry { line, name, file, kind, needs, dependencies, bounds: None });
         index
     }
@@ -206,14 +206,12 @@ fn package_name(written: &str) -> Result<String> {
 }
 
 /// A short one is filled with spaces.
-fn kind(text: &str) -> Result<[u8; 4]> {
+fn kind(text: &str) -> Result<Kind> {
     let fits = (1..=4).contains(&text.len()) && text.bytes().all(|it| matches!(it, b' '..=b'~'));
     ensure!(fits, "`kind`: expected 1 to 4 ASCII characters, such as `MESH`, not `{text}`");
-    let kind = std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(b' '));
+    let kind =
+        Kind::new(std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(b' ')));
     // The runtime parses whatever has this kind as a level.
-    ensure!(
-        kind != LEVEL_KIND.to_bytes(),
-        "`kind`: `{text}` is reserved for farfield's own levels"
-    );
+    ensure!(kind != LEVEL_KIND, "`kind`: `{text}` is reserved for farfield's own levels");
     Ok(kind)
 }

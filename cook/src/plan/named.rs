@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::MapPlan;
 use crate::error::{CookError, Result};
+use crate::files::extension_of;
 use crate::scene::{Load, Placed};
 use crate::text::{folded, suggestion};
 
@@ -74,12 +75,16 @@ pub(super) fn levels(plan: &mut MapPlan, placed: &mut Placed) -> Result<(Vec<Lev
         let mut def = volume.def;
         for name in &volume.levels {
             if let Some(level) = named.get(&folded(name)) {
-                def = level.parts().fold(def, VolumeDef::serves);
+                def = level.parts().fold(def, VolumeDef::level);
             } else if placed.is_given(name) {
-                def = def.serves(name);
+                def = def.level(name);
             } else {
                 let given = plan.levels.iter().map(|level| level.def.name());
-                let hint = suggestion(name, named.values().map(|it| &*it.name).chain(given));
+                let mut hint = suggestion(name, named.values().map(|it| &*it.name).chain(given));
+                if named.is_empty() && matches!(&*extension_of(&volume.path), "gltf" | "glb") {
+                    hint += ". A collection makes one by its property `level`, which Blender \
+                             exports only with Full Collection Hierarchy";
+                }
                 let message = format_args!("{}: no level is called `{name}`{hint}", volume.place);
                 return Err(CookError::invalid(message).in_file(&volume.path));
             }

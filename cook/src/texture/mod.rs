@@ -83,7 +83,8 @@ pub(crate) fn compress(
 
 /// The payload of a KTX2 file as it is, once its frame is checked.
 pub(crate) fn pass_through(file: &[u8], usage: Usage, limits: &CookLimits) -> Result<Vec<u8>> {
-    let texture = Texture::from_ktx2(file, usage.is_srgb()).map_err(CookError::invalid)?;
+    let format = if usage.is_srgb() { TextureFormat::Ktx2Srgb } else { TextureFormat::Ktx2 };
+    let texture = Texture::from_ktx2(format, file).map_err(CookError::invalid)?;
     limits.check_image(texture.width().max(texture.height()))?;
     limits.check_package(file.len() as u64)?;
     Ok(texture.write())

@@ -132,7 +132,9 @@ impl CookedTileset {
     }
 
     pub fn quad(&self, sprite: &Sprite, corners: [[f32; 2]; 4]) -> TileQuad {
-        TileQuad::new(corners, self.region(sprite.shown)).with_tile(sprite.id, sprite.is_animated)
+        TileQuad::new(corners, self.region(sprite.shown))
+            .with_tile(sprite.id)
+            .with_animated(sprite.is_animated)
     }
 
     fn image(&self, patch: Patch) -> TileImage<'_> {

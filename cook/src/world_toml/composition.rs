@@ -278,7 +278,7 @@ impl Reader<'_, '_> {
             let def = scripted(LevelDef::new(level.get_ref()), script);
             let def = if layer.manual && lod == 0 { def.manual() } else { def.range(range) };
             let def = def
-                .ignoring_height(layer.ignore_height)
+                .ignore_height(layer.ignore_height)
                 .priority(table.priority)
                 .blocking(table.blocking && lod == 0);
             let scope = IdScope { root: Some(level.to_string()), key_prefix: format!("{level}/") };

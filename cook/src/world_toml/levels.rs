@@ -71,7 +71,7 @@ impl Reader<'_, '_> {
             }
         };
         let def = def
-            .ignoring_height(level.ignore_height)
+            .ignore_height(level.ignore_height)
             .priority(level.priority)
             .blocking(level.blocking);
 

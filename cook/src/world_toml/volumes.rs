@@ -34,7 +34,7 @@ impl Reader<'_, '_> {
                 Ok(level) => _ = served.insert(level),
                 Err(error) => unknown.push((name.to_string(), error)),
             }
-            def = def.serves(name.get_ref());
+            def = def.level(name.get_ref());
         }
         Ok(def)
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use farfield_content::{Material, Model};
 use farfield_cook::{CookError, Cooker, Summary};
-use farfield_loader::{Archive, Bytes};
+use farfield_loader::{Archive, Bytes, Kind};
 use farfield_streaming::Aabb;
 use farfield_world::inspect::{Inspector, MapInfo};
 use farfield_world::{ActorId, Transform};
@@ -254,12 +254,9 @@ impl Cooked {
         self.actors.iter().map(|actor| actor.id).collect()
     }
 
-    pub fn packages(&self, kind: [u8; 4]) -> Vec<String> {
-        let entries = self
-            .archive
-            .entries()
-            .map(Result::unwrap)
-            .filter(|entry| entry.kind().to_bytes() == kind);
+    pub fn packages(&self, kind: Kind) -> Vec<String> {
+        let entries =
+            self.archive.entries().map(Result::unwrap).filter(|entry| entry.kind() == kind);
         entries.map(|entry| entry.name().to_owned()).collect::<BTreeSet<_>>().into_iter().collect()
     }
 

@@ -82,14 +82,14 @@ fn levels_have_their_rules_layers_and_stand_ins() {
     let map = sample("lanterns").map();
     assert!(map.layers().eq([("day", LayerState::Active), ("night", LayerState::Unloaded)]));
     let harbour = level(&map, "harbour");
-    assert_eq!(harbour.rule(), &Rule::within(300.0).ignoring_height(true).with_priority(5));
+    assert_eq!(harbour.rule(), &Rule::within(300.0).with_ignore_height(true).with_priority(5));
     assert_eq!(
         (harbour.actor_count(), harbour.stand_in()),
         (2, Some(level(&map, "harbour_far").id()))
     );
     assert_box(harbour.bounds(), [800.0, 0.0, 0.0], [801.0, 1.0, 1.0]);
-    assert_eq!(level(&map, "lanterns").rule(), &Rule::always().in_layer(LayerId::from_index(1)));
-    assert_eq!(level(&map, "arena").rule(), &Rule::manual().blocking(true));
+    assert_eq!(level(&map, "lanterns").rule(), &Rule::always().with_layer(LayerId::from_index(1)));
+    assert_eq!(level(&map, "arena").rule(), &Rule::manual().with_blocking(true));
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn volumes_have_their_shapes_and_take_over_a_level_with_no_rule() {
         map.volumes().zip(expected)
     {
         assert_eq!(
-            (name, volume.asks_for(), volume.blocks(), volume.is_enabled()),
+            (name, volume.target(), volume.blocks(), volume.is_enabled()),
             (wanted, target, blocks, enabled)
         );
         assert!(volume.shape().contains(inside) && !volume.shape().contains(outside), "{name}");
@@ -121,7 +121,7 @@ fn a_folder_of_tiles_becomes_levels_with_chains_of_stand_ins() {
     let cooked = sample("continent");
     let map = cooked.map();
     let expected = [
-        ("castle", [1200.0, 40.0, -50.0], Rule::within(3000.0).ignoring_height(true), 0),
+        ("castle", [1200.0, 40.0, -50.0], Rule::within(3000.0).with_ignore_height(true), 0),
         ("dungeon", [1200.0, 10.0, -50.0], Rule::manual(), 0),
         ("land_x-1_z2", [-1000.0, 0.0, 2000.0], Rule::within(500.0), 0),
         ("land_x1_z0", [1000.0, 0.0, 0.0], Rule::within(500.0), 0),

@@ -10,7 +10,7 @@ use farfield::content::{
     self, Collision, CollisionShape, Material, MeshWriter, Model, Part, SurfaceBuffer, Topology,
 };
 use farfield::loader::{ArchiveWriter, BoxError};
-use farfield::{Aabb, ActorDef, ActorId, Kind, Settings, Transform};
+use farfield::{Aabb, ActorDef, ActorId, Settings, Transform};
 
 /// The side of a tile of ground, and of a cell, in metres.
 pub const TILE: f32 = 32.0;
@@ -101,15 +101,14 @@ fn add_thing(
 
     let [mesh, paint] = ["mesh", "material"].map(|kind| format!("{name}.{kind}"));
     let model = Model::write(&[Part::new(&mesh, Some(&paint), triangles.len() as u32)])?;
-    let asset = |kind, bytes| AssetDef::new(Kind::new(kind), bytes);
     assets.extend([
         (
             format!("{name}.model"),
-            asset(content::MODEL_KIND, model).dependency(&mesh).dependency(&paint),
+            AssetDef::new(content::MODEL_KIND, model).dependency(&mesh).dependency(&paint),
         ),
-        (format!("{name}.collision"), asset(content::COLLISION_KIND, collision)),
-        (mesh, asset(content::MESH_KIND, geometry.finish()?)),
-        (paint, asset(content::MATERIAL_KIND, material.write()?)),
+        (format!("{name}.collision"), AssetDef::new(content::COLLISION_KIND, collision)),
+        (mesh, AssetDef::new(content::MESH_KIND, geometry.finish()?)),
+        (paint, AssetDef::new(content::MATERIAL_KIND, material.write()?)),
     ]);
     Ok(())
 }

@@ -1,12 +1,12 @@
 //! Where to begin in a map that the program knows nothing of.
 
 use bevy::math::DVec3;
-use farfield::{Aabb, LevelId, WorldState};
+use farfield::{Aabb, WorldState};
 
 /// The bounds of the levels in full detail. It looks at them all, so call it once.
 fn levels(world: &WorldState) -> impl Iterator<Item = Aabb> {
     let rules = world.streamer();
-    let ids = (0..rules.level_count()).map(LevelId::from_index);
+    let ids = rules.level_ids();
     ids.filter(|&id| world.level_detail(id) == 0).filter_map(|id| rules.bounds(id))
 }
 

@@ -19,7 +19,9 @@ use crate::properties::{self, Properties};
 ///
 /// An entity gets what its class maps to, then its tags, then its properties, and last what was
 /// persisted, so the later wins.
-pub trait FarfieldAppExt {
+///
+/// Only `App` has this trait, so that it can gain methods.
+pub trait FarfieldAppExt: sealed::Sealed {
     /// Gives each actor of a class a bundle.
     fn map_class<B: Bundle>(
         &mut self,
@@ -57,6 +59,12 @@ pub trait FarfieldAppExt {
     ///
     /// If another component has that key.
     fn persist<C: Component + Serialize + DeserializeOwned>(&mut self, key: &str) -> &mut Self;
+}
+
+mod sealed {
+    pub trait Sealed {}
+
+    impl Sealed for super::App {}
 }
 
 /// Each has one effect on an entity, which an observer may answer by despawning it.

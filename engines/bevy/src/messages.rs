@@ -58,15 +58,15 @@ pub struct Saved {
 #[non_exhaustive]
 pub enum StreamingError {
     /// The plugin's settings allow no world, or its threads could not start. Nothing will open.
-    Start(game::Error),
+    Start(Error),
     /// The plugin was added before Bevy's for meshes, materials or animation, so it loads none.
     AddedTooEarly,
     /// An archive or a map could not be opened.
-    Open(game::Error),
+    Open(Error),
     /// A level, an actor, a viewer, a request or a save failed.
     World(Error),
     /// A hook or a request of the game layer failed, or a travel waits for the network.
-    Game(game::Error),
+    Game(Error),
     /// A component could not be made from a property, or could not be stored or brought back.
     #[non_exhaustive]
     Component {
@@ -87,8 +87,7 @@ impl StreamingError {
     /// Whether the cause may go away by itself, as a network fault does.
     pub fn is_passing(&self) -> bool {
         match self {
-            Self::Open(error) | Self::Game(error) => error.is_passing(),
-            Self::World(error) => error.is_passing(),
+            Self::Open(error) | Self::World(error) | Self::Game(error) => error.is_passing(),
             _ => false,
         }
     }
@@ -107,8 +106,7 @@ impl fmt::Display for StreamingError {
                 "meshes, materials or clips are not loaded: add `FarfieldPlugin` after Bevy's own \
                  plugins and those of your materials",
             ),
-            Self::Open(error) | Self::Game(error) => error.fmt(f),
-            Self::World(error) => error.fmt(f),
+            Self::Open(error) | Self::World(error) | Self::Game(error) => error.fmt(f),
             Self::Component { actor, name, key, cause } => {
                 write!(f, "{key:?} of actor {name:?} ({actor}): {cause}")
             }

@@ -4,7 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use farfield::game::{self, Travel, Url};
+use farfield::Error;
+use farfield::game::{Travel, Url};
 use farfield::loader::{Loader, MountId};
 
 use crate::messages::StreamingError;
@@ -47,7 +48,7 @@ impl Archive {
     }
 
     /// Mounts all or nothing. It reads each local file's header.
-    fn mount(&self, loader: &Loader) -> Result<Mounted, game::Error> {
+    fn mount(&self, loader: &Loader) -> Result<Mounted, Error> {
         let travel = Url::default().with_map(&self.map)?.into();
         let mut mounts = Vec::new();
         for location in &self.locations {
@@ -55,7 +56,7 @@ impl Archive {
                 Ok(mount) => mounts.push(mount),
                 Err(error) => {
                     unmount(loader, &mounts);
-                    return Err(farfield::Error::from(error).into());
+                    return Err(error.into());
                 }
             }
         }
@@ -86,7 +87,7 @@ type Mounted = (Vec<MountId>, Travel);
 enum Stage {
     #[default]
     Empty,
-    Mounting(Task<Result<Mounted, game::Error>>),
+    Mounting(Task<Result<Mounted, Error>>),
     Open(Vec<MountId>),
     /// Assets go by name, so all of one archive's must have left before another is mounted.
     Closing(Vec<MountId>),
@@ -145,13 +146,13 @@ impl Streaming {
     }
 
     /// Asks for a hard travel to a map of the archive, or to any [URL](Url).
-    pub fn open_level(&mut self, url: &str) -> Result<(), game::Error> {
+    pub fn open_level(&mut self, url: &str) -> Result<(), Error> {
         self.travel(Travel::to(url)?)
     }
 
-    /// Asks for a [travel](game::Game::travel). The status is [`Loading`](Status::Loading) until it
+    /// Asks for a [travel](farfield::game::Game::travel). The status is [`Loading`](Status::Loading) until it
     /// has ended. While an archive is being opened, this takes the place of its first map.
-    pub fn travel(&mut self, travel: Travel) -> Result<(), game::Error> {
+    pub fn travel(&mut self, travel: Travel) -> Result<(), Error> {
         if self.opening.is_under_way() {
             self.opening.travel = Some(travel);
             return Ok(());
@@ -203,7 +204,7 @@ impl Streaming {
         }
     }
 
-    fn set_out(&mut self, mounted: Result<Mounted, game::Error>) -> Result<(), game::Error> {
+    fn set_out(&mut self, mounted: Result<Mounted, Error>) -> Result<(), Error> {
         if self.opening.is_outdated {
             mounted.iter().for_each(|(mounts, _)| unmount(self.runtime().loader(), mounts));
             return Ok(());

@@ -9,9 +9,9 @@ use bevy_asset::AssetEventSystems;
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::ScheduleLabel;
 use bevy_transform::TransformSystems;
-use farfield::RuntimeBuilder;
-use farfield::game::{self, ContextKind, Engine, EngineBuilder};
+use farfield::game::{ContextKind, Engine, EngineBuilder};
 use farfield::loader::Loader;
+use farfield::{Error, RuntimeBuilder};
 
 use crate::content::api::ContentSettings;
 use crate::mapping::Mappings;
@@ -130,9 +130,9 @@ impl FarfieldPlugin {
         Self { kind: ContextKind::Game, ..self }
     }
 
-    fn streaming(&self, world: &World) -> Result<Streaming, game::Error> {
+    fn streaming(&self, world: &World) -> Result<Streaming, Error> {
         // Bevy has a thread for every core, and a frame waits for whichever of them a worker displaces.
-        let runtime = RuntimeBuilder::default().workers_give_way(true);
+        let runtime = RuntimeBuilder::default().configure_loader(|it| it.workers_give_way(true));
         let runtime = apply(&self.runtime, content::configure(world, runtime));
         let engine = apply(&self.game, Engine::builder().runtime(runtime)).build()?;
         let mut streaming = Streaming::new(engine, self.kind)?;
@@ -146,10 +146,10 @@ impl FarfieldPlugin {
 }
 
 /// Stands in for one that could not start, so that the game's systems still run.
-fn idle_streaming() -> Result<Streaming, game::Error> {
-    let loader = Loader::builder().workers(0).build().map_err(farfield::Error::from)?;
+fn idle_streaming() -> Result<Streaming, Error> {
+    let loader = Loader::builder().workers(0).build()?;
     let engine = Engine::builder().runtime(RuntimeBuilder::default().loader(loader)).build()?;
-    Ok(Streaming::new(engine, ContextKind::Preview)?)
+    Streaming::new(engine, ContextKind::Preview)
 }
 
 impl Plugin for FarfieldPlugin {

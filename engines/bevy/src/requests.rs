@@ -38,8 +38,8 @@ impl RequestedLevel {
     }
 
     /// Until it is there, the status is [`Loading`](crate::Status::Loading).
-    pub fn blocking(mut self) -> Self {
-        self.terms.blocking = true;
+    pub fn blocking(mut self, blocking: bool) -> Self {
+        self.terms.blocking = blocking;
         self
     }
 
@@ -109,11 +109,11 @@ pub(crate) fn sync(streaming: ResMut<Streaming>, asked: Query<&RequestedLevel>) 
         let Some(name) = streaming.level_name(*level).map(str::to_owned) else { continue };
         let Some(terms) = wanted.get(level) else {
             // The level may have been removed.
-            _ = streaming.unload_level(&name, false);
+            _ = streaming.unload_level(&name);
             continue;
         };
         let request = if terms.visible { LevelRequest::visible() } else { LevelRequest::hidden() };
-        let request = if terms.blocking { request.blocking() } else { request };
+        let request = request.blocking(terms.blocking);
         errors.extend(streaming.load_level(&name, request).err());
     }
     streaming.requests.levels = wanted;

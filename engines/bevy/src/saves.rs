@@ -92,7 +92,7 @@ impl Streaming {
             return Ok(());
         }
         let url = Url::default().with_map(save.map_name()).map_err(StreamingError::Open)?;
-        self.travel(Travel::from(url).with_save(save)).map_err(StreamingError::Open)
+        self.travel(Travel::from(url).restore(save)).map_err(StreamingError::Open)
     }
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bevy_ecs::prelude::*;
 use bevy_math::DVec3;
-use farfield::game::{self, Context, ContextId, ContextKind, Engine, Game, Phase};
+use farfield::game::{Context, ContextId, ContextKind, Engine, Game, Phase};
 use farfield::why::Why;
 use farfield::{Error, LevelId, Runtime, Stats, WorldId, WorldState};
 
@@ -127,7 +127,7 @@ impl Streaming {
     }
 
     /// The way to log players in, start a match and so on. It may fail while an archive closes.
-    pub fn game(&mut self) -> Result<Game<'_>, game::Error> {
+    pub fn game(&mut self) -> Result<Game<'_>, Error> {
         self.engine.game(self.context)
     }
 

@@ -85,7 +85,7 @@ pub(crate) fn sync(
         let Ok(place) = transforms.compute_global_transform(entity) else { continue };
         let forward = place.affine().transform_vector3(Vec3::NEG_Z).as_dvec3();
         let viewer = settings.clone().with_position(streaming.to_world(place.translation()).into());
-        let viewer = viewer.facing(settings.direction().unwrap_or(forward.into()));
+        let viewer = viewer.with_direction(settings.direction().unwrap_or(forward.into()));
         let tracked = viewers.tracked.entry(entity).or_default();
         let result = match tracked.id {
             Some(id) => streaming.set_viewer(id, viewer),

@@ -192,7 +192,7 @@ enum farfield_shape_kind
   : uint32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-    // `center`, `half_extents` and `rotation`.
+    // `center`, `half_size` and `rotation`.
     FARFIELD_SHAPE_BOX = 0,
     // `center` and `radius`.
     FARFIELD_SHAPE_SPHERE = 1,
@@ -1059,7 +1059,7 @@ typedef struct farfield_rule_desc {
     // From -32768 to 32767. A higher one goes before any nearer level.
     int32_t priority;
     // Distance is measured on the ground plane alone.
-    bool ignores_height;
+    bool ignore_height;
     // A flush is due whenever it is needed and is not there.
     bool blocking;
     // In metres; by default the map's.
@@ -1144,7 +1144,7 @@ typedef struct farfield_shape_desc {
     // Its middle.
     double center[3];
     // Half its length along each of its axes.
-    double half_extents[3];
+    double half_size[3];
     // A quaternion (x, y, z, w); by default it is not turned.
     double rotation[4];
     // Its radius.
@@ -2263,7 +2263,7 @@ typedef struct farfield_hold {
 } farfield_hold;
 
 // A level of a world. Its low 32 bits are a small number that no other level of that world has
-// now. The rest come from its name, so once it is removed it is stale for a level of any other.
+// now. Once the level is removed this is stale, also for a later one of the same name.
 typedef uint64_t farfield_level;
 
 // The part of a world to wait for.
@@ -3404,8 +3404,8 @@ farfield_status farfield_runtime_reload_status(struct farfield_runtime runtime);
 // Its counts and sizes. Cheap enough for every frame.
 //
 // Threads: any; not in a callback.
-farfield_status farfield_runtime_stats(struct farfield_runtime runtime,
-                                       struct farfield_stats *out_stats);
+farfield_status farfield_runtime_get_stats(struct farfield_runtime runtime,
+                                           struct farfield_stats *out_stats);
 
 // Changes the memory cap. A lower one is met over the coming frames. It fails, and changes
 // nothing, if the persistent levels and what lies within viewers' inner radii would not fit.

@@ -191,7 +191,7 @@ pub struct farfield_rule_desc {
     /// From -32768 to 32767. A higher one goes before any nearer level.
     pub priority: i32,
     /// Distance is measured on the ground plane alone.
-    pub ignores_height: MaybeUninit<bool>,
+    pub ignore_height: MaybeUninit<bool>,
     /// A flush is due whenever it is needed and is not there.
     pub blocking: MaybeUninit<bool>,
     /// In metres; by default the map's.
@@ -211,8 +211,8 @@ impl farfield_rule_desc {
         };
         let rule = rule
             .with_priority(priority(self.priority, "priority")?)
-            .ignoring_height(flag(self.ignores_height))
-            .blocking(flag(self.blocking));
+            .with_ignore_height(flag(self.ignore_height))
+            .with_blocking(flag(self.blocking));
         rule.check()?;
         Ok((self.size != 0).then_some(rule))
     }
@@ -222,7 +222,7 @@ impl farfield_rule_desc {
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum farfield_shape_kind {
-    /// `center`, `half_extents` and `rotation`.
+    /// `center`, `half_size` and `rotation`.
     FARFIELD_SHAPE_BOX = 0,
     /// `center` and `radius`.
     FARFIELD_SHAPE_SPHERE = 1,
@@ -243,7 +243,7 @@ pub struct farfield_shape_desc {
     /// Its middle.
     pub center: [f64; 3],
     /// Half its length along each of its axes.
-    pub half_extents: [f64; 3],
+    pub half_size: [f64; 3],
     /// A quaternion (x, y, z, w); by default it is not turned.
     pub rotation: [f64; 4],
     /// Its radius.
@@ -261,7 +261,7 @@ impl farfield_shape_desc {
         Ok(match choice(self.kind, "kind")? {
             FARFIELD_SHAPE_BOX => {
                 let rotation = non_zero(self.rotation).unwrap_or([0.0, 0.0, 0.0, 1.0]);
-                Shape::cuboid(self.center, self.half_extents, rotation)?
+                Shape::cuboid(self.center, self.half_size, rotation)?
             }
             FARFIELD_SHAPE_SPHERE => Shape::sphere(self.center, self.radius)?,
             FARFIELD_SHAPE_CONVEX => {

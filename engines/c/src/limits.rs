@@ -34,10 +34,10 @@ impl farfield_limits_desc {
         let too_long = |_| Failure::invalid("`name_bytes` is at most 65,535");
         let name_bytes = u16::try_from(self.name_bytes).map_err(too_long)?;
         let mut limits = Limits::default();
-        limits = non_zero(self.package_bytes).into_iter().fold(limits, Limits::with_package_bytes);
-        limits = non_zero(self.packages).into_iter().fold(limits, Limits::with_packages);
-        limits = non_zero(self.entry_bytes).into_iter().fold(limits, Limits::with_entry_bytes);
-        Ok(non_zero(name_bytes).into_iter().fold(limits, Limits::with_name_bytes))
+        limits = non_zero(self.package_bytes).into_iter().fold(limits, Limits::max_package_bytes);
+        limits = non_zero(self.packages).into_iter().fold(limits, Limits::max_packages);
+        limits = non_zero(self.entry_bytes).into_iter().fold(limits, Limits::max_entry_bytes);
+        Ok(non_zero(name_bytes).into_iter().fold(limits, Limits::max_name_bytes))
     }
 
     pub(crate) fn of_worlds(&self) -> WorldLimits {

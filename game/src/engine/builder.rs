@@ -83,7 +83,7 @@ impl EngineBuilder {
     /// Builds it, and mounts an archive. An error names the file.
     pub fn open(self, path: impl AsRef<Path>) -> Result<Engine, Error> {
         let engine = self.build()?;
-        engine.runtime().loader().mount(path.as_ref()).map_err(farfield_world::Error::from)?;
+        engine.runtime().loader().mount(path.as_ref())?;
         Ok(engine)
     }
 }

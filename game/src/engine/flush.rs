@@ -98,7 +98,7 @@ impl Engine {
     }
 
     fn next_round(&mut self, flush: &mut Flush) -> Option<Result<(), Error>> {
-        let ending = |flushed: Flushed| Some(flushed.into_result().map_err(Error::from));
+        let ending = |flushed: Flushed| Some(flushed.into_result());
         let last = self.shared.runtime.flushed();
         let Some(timeout_at) = flush.timeout_at else {
             return ending(last.unwrap_or(Flushed::Ready));

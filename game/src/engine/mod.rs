@@ -161,7 +161,7 @@ impl Engine {
         }
         let url = url.with_map(editor.world().map_name())?;
         url.option("game").map(|mode| editor.shared.registry.check_mode(mode)).transpose()?;
-        let travel = Travel::from(url).with_save(editor.world().save());
+        let travel = Travel::from(url).restore(editor.world().save());
         let mut game = self.add_context(ContextKind::PlayInEditor);
         game.travel(travel).map(|()| game)
     }

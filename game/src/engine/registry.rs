@@ -21,10 +21,11 @@ impl<T> Table<T> {
         self.0.iter().find(|(other, _)| same_name(other, name))
     }
 
-    fn find(&self, name: &str, kind: ErrorKind, what: &str) -> Result<&(String, T), Error> {
+    fn find(&self, name: &str, what: &str) -> Result<&(String, T), Error> {
         self.get(name).ok_or_else(|| {
             let known: Vec<_> = self.0.iter().take(20).map(|(name, _)| name).collect();
-            Error::new(kind, format_args!("there is no {what} {name:?}; registered are {known:?}"))
+            let why = format!("there is no {what} {name:?}; registered are {known:?}");
+            Error::new(ErrorKind::NotFound, why)
         })
     }
 }
@@ -47,7 +48,7 @@ impl Default for Registry {
 
 impl Registry {
     fn mode(&self, name: &str) -> Result<&(String, Maker<dyn GameMode>), Error> {
-        self.modes.find(name, ErrorKind::UnknownMode, "game mode")
+        self.modes.find(name, "game mode")
     }
 
     pub(crate) fn check_mode(&self, name: &str) -> Result<(), Error> {
@@ -63,14 +64,14 @@ impl Registry {
     }
 
     pub(crate) fn make_script(&self, class: &str) -> Result<Box<dyn LevelScript>, Error> {
-        self.scripts.find(class, ErrorKind::UnknownClass, "level script").map(|(_, make)| make())
+        self.scripts.find(class, "level script").map(|(_, make)| make())
     }
 
     pub(crate) fn check_class(&self, class: &str, world: &WorldState) -> Result<(), Error> {
         if Role::is_default_class(class) || world.has_template(class) {
             return Ok(());
         }
-        self.classes.find(class, ErrorKind::UnknownClass, "template or class").map(drop)
+        self.classes.find(class, "template or class").map(drop)
     }
 
     pub(crate) fn dress(&self, class: &str, actor: ActorDef) -> Result<ActorDef, Error> {

@@ -99,7 +99,7 @@ impl Game<'_> {
             world.spawn(actor)
         };
         world.set_current_level(current)?;
-        Ok(spawned.map(drop)?)
+        spawned.map(drop)
     }
 
     /// Destroys an actor, unless game code or the host has done so already.

@@ -136,6 +136,9 @@ impl Game<'_> {
             Change::Spawn(actors) => self.note_spawns(actors),
             Change::OriginShift(shift) => self.shift_scripts(*shift),
             Change::Notice(_, Notice::Reloaded { .. }) => self.on_reloaded(),
+            Change::Notice(_, Notice::ActorFailed { actor, error, .. }) => {
+                self.on_actor_failed(*actor, error)
+            }
             // The players bring their viewers once play has begun.
             Change::Notice(_, Notice::NoViewers) => {
                 return self.players().len() + self.parked.len() + self.requests.len() == 0;

@@ -2,7 +2,7 @@
 
 use std::ops::Bound;
 
-use farfield_world::{ActorId, Area, ErrorKind as WorldError, Readiness, Viewer};
+use farfield_world::{ActorId, Area, Readiness, Viewer};
 
 use super::cast::pawn_id;
 use crate::facade::not_logged_in;
@@ -98,6 +98,19 @@ impl Game<'_> {
         }
     }
 
+    /// Gives up a waiting player's pawn that cannot spawn, unless a retry or more memory may yet
+    /// bring it.
+    pub(super) fn on_actor_failed(&mut self, actor: ActorId, error: &Error) {
+        let owner = self.context.play.waiting.iter().find(|&&id| pawn_id(id) == actor);
+        let Some(&id) = owner else { return };
+        if !error.is_passing() && error.kind() != ErrorKind::DoesNotFit {
+            self.scrap_pawn(id);
+            self.emit(Event::Error(error.clone().about(format_args!("no pawn for {id}"))));
+        } else if !std::mem::replace(&mut self.player_mut(id).warned, true) {
+            self.emit(Event::Error(error.clone().about(format_args!("the pawn of {id}"))));
+        }
+    }
+
     /// Puts the pawn at its start, if that is ready. Returns whether it did.
     fn put_pawn(&mut self, id: PlayerId) -> Result<bool, Error> {
         let player = self.player_mut(id);
@@ -109,7 +122,7 @@ impl Game<'_> {
             // A retry or more memory may yet bring it, so the player goes on waiting.
             unavailable => {
                 self.player_mut(id).warned = true;
-                let error = Error::from_readiness(unavailable);
+                let error = crate::error::why_not(unavailable);
                 self.emit(Event::Error(error.about(format_args!("the start of {id}"))));
                 return Ok(false);
             }
@@ -128,7 +141,7 @@ impl Game<'_> {
         let class = class.or_else(|| Some(self.rules()?.class_of(role).into())).unwrap_or_default();
         match self.spawn_pawn(id, &class, start) {
             // The host has yet to despawn the pawn before it.
-            Err(error) if error.kind() == ErrorKind::World(WorldError::Duplicate) => Ok(false),
+            Err(error) if error.kind() == ErrorKind::Duplicate => Ok(false),
             other => other.map(|()| true),
         }
     }
@@ -142,12 +155,11 @@ impl Game<'_> {
             return Ok(all);
         }
         let mut ground = Readiness::Ready;
-        let asked = world.streamer().needed_at(position, GROUND_METRES, |level, _| {
+        world.streamer().needed_at(position, GROUND_METRES, |level, _| {
             if ground.is_ready() {
                 ground = world.level_readiness(Area::Level(level));
             }
-        });
-        asked.map_err(farfield_world::Error::from)?;
+        })?;
         Ok(ground)
     }
 
@@ -169,7 +181,7 @@ impl Game<'_> {
         }
         let missing = || {
             let why = format!("{id} cannot possess actor {actor}, which is not in the world");
-            Error::new(ErrorKind::World(WorldError::NotFound), why)
+            Error::new(ErrorKind::NotFound, why)
         };
         let place = self.world().world_transform(actor).ok_or_else(missing)?;
         self.place_viewer(id, place.translation())?;

@@ -22,7 +22,7 @@ impl Game<'_> {
     pub(super) fn give_up_failed_reset(&mut self) {
         if let Some(Err(error)) = self.play.reset.as_ref().and_then(Promise::result) {
             self.context.play.reset = None;
-            self.emit(Event::Error(Error::from(error).about("cannot reset the level")));
+            self.emit(Event::Error(error.about("cannot reset the level")));
             self.restart_all(Restart::Due, |_| true);
         }
     }

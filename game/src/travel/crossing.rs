@@ -10,7 +10,7 @@ use super::Plan;
 use super::journey::NewMode;
 use crate::play::{Play, pawn_id};
 use crate::requests::Request;
-use crate::{ContextKind, Error, Event, Game, GameState, MatchState, Phase, PlayerStatus};
+use crate::{ContextKind, Event, Game, GameState, MatchState, Phase, PlayerStatus};
 
 impl Game<'_> {
     /// The mode, its state and its session come along.
@@ -119,7 +119,7 @@ impl Game<'_> {
         self.emit(Event::WorldChanged { world });
         for tree in luggage {
             let spawned = self.world_mut().spawn_tree(&tree);
-            self.report(spawned.map_err(|it| Error::from(it).about("an actor cannot be kept")));
+            self.report(spawned.map_err(|it| it.about("an actor cannot be kept")));
         }
     }
 
@@ -153,7 +153,7 @@ impl Game<'_> {
                 let plan = self.play.plan.clone().unwrap_or_default();
                 self.emit(Event::TravelFailed {
                     url: plan.url.clone(),
-                    error: Error::from_readiness(unavailable),
+                    error: crate::error::why_not(unavailable),
                 });
                 self.retreat_from(&plan);
                 true

@@ -8,7 +8,7 @@ use farfield_world::{
 
 use super::Plan;
 use crate::play::Start;
-use crate::{Error, Event, Game, GameMode, MatchState, PLAYER_START, Phase, Rules};
+use crate::{Error, ErrorKind, Event, Game, GameMode, MatchState, PLAYER_START, Phase, Rules};
 
 const PERSISTENT: Area = Area::Level(WorldState::PERSISTENT);
 /// Actors looked at in one step of the search for starts.
@@ -186,15 +186,15 @@ impl Game<'_> {
 
     /// Fails the travel, unless the network is at fault and may return. The map and its levels are
     /// then tried again by themselves, which a flush cannot wait for.
-    fn sit_out(&mut self, error: farfield_world::Error) -> Result<Progress, Error> {
-        let is_outage = error.kind() == farfield_world::ErrorKind::Network && error.is_passing();
+    fn sit_out(&mut self, error: Error) -> Result<Progress, Error> {
+        let is_outage = error.kind() == ErrorKind::Network && error.is_passing();
         if !is_outage || self.shared.is_flushing {
-            return Err(error.into());
+            return Err(error);
         }
         if std::mem::replace(&mut self.journey_mut().has_waited, true) {
             return Ok(Progress::None);
         }
-        self.emit(Event::Error(Error::from(error).about("the travel waits for the network")));
+        self.emit(Event::Error(error.about("the travel waits for the network")));
         Ok(Progress::Some)
     }
 
@@ -237,7 +237,7 @@ impl Game<'_> {
             }
             Some(Leg::Reading(ticket)) => match ticket.poll() {
                 None => return Ok(Progress::None),
-                Some(Err(error)) => Err(error.into()),
+                Some(Err(error)) => Err(error),
                 Some(Ok(map)) => {
                     self.journey_mut().interlude = Some(Leg::Loading(self.add_hidden_world(map)?));
                     return Ok(Progress::Some);
@@ -249,7 +249,7 @@ impl Game<'_> {
                     Readiness::Ready => Ok(world),
                     unavailable => {
                         self.retire(world);
-                        Err(Error::from_readiness(unavailable))
+                        Err(crate::error::why_not(unavailable))
                     }
                 }
             }

@@ -73,7 +73,7 @@ impl Travel {
 
     /// Restores a save before play begins. One of another map fails the travel. Only a clone of the
     /// result counts as the same travel again.
-    pub fn with_save(mut self, save: Save) -> Self {
+    pub fn restore(mut self, save: Save) -> Self {
         self.plan.save = Some(Arc::new(save));
         self
     }

@@ -4,7 +4,7 @@ mod text;
 
 use std::str::FromStr;
 
-use crate::error::{Error, ErrorKind};
+use crate::Error;
 
 /// What a URL says of one key.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -113,9 +113,9 @@ impl Url {
         key: &str,
     ) -> Result<Option<T>, Error> {
         let parse = |value: &str| {
-            value.parse().map_err(|why| {
-                Error::new(ErrorKind::Url, format_args!("the option {key} is {value:?}: {why}"))
-            })
+            value
+                .parse()
+                .map_err(|why| Error::invalid(format_args!("the option {key} is {value:?}: {why}")))
         };
         self.option(key).map(parse).transpose()
     }
@@ -168,7 +168,7 @@ impl Url {
 
     fn with(mut self, key: &str, setting: Setting) -> Result<Self, Error> {
         if key.is_empty() {
-            return Err(Error::new(ErrorKind::Url, "an option of a URL needs a key"));
+            return Err(Error::invalid("an option of a URL needs a key"));
         }
         self.set(key.into(), setting);
         self.checked()
@@ -189,5 +189,5 @@ fn check_length(bytes: usize) -> Result<(), Error> {
         return Ok(());
     }
     let why = format!("a URL of {bytes} bytes is over the limit of {}", Url::MAX_BYTES);
-    Err(Error::new(ErrorKind::Url, why))
+    Err(Error::invalid(why))
 }

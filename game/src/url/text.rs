@@ -5,7 +5,7 @@ use std::net::Ipv6Addr;
 use std::str::FromStr;
 
 use super::{Setting, Url, check_length};
-use crate::error::{Error, ErrorKind};
+use crate::Error;
 
 const MARKS: [char; 2] = ['?', '#'];
 
@@ -16,8 +16,7 @@ impl FromStr for Url {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         check_length(text.len())?;
-        let malformed =
-            |why| Error::new(ErrorKind::Url, format_args!("the URL {text:?} is malformed: {why}"));
+        let malformed = |why| Error::invalid(format_args!("the URL {text:?} is malformed: {why}"));
         parse(text).map_err(malformed)?.checked()
     }
 }

@@ -5,7 +5,7 @@ use farfield::game::{
     ContextId, ContextKind, Engine, ErrorKind, Event, Game, GameInstance, HookResult, LevelScript,
     Phase, Script, script_actor,
 };
-use farfield::{Aabb, AddedLevel, LevelState, Rule, WorldState};
+use farfield::{Aabb, AddedLevel, Generating, LevelState, Rule, WorldState};
 use farfield_tests::{actor, at, id};
 
 use crate::support::*;
@@ -25,8 +25,8 @@ struct Diary {
 
 impl GameInstance for Diary {
     fn world_added(&mut self, _: farfield::game::ContextId, world: &mut WorldState) {
-        world.set_generator("weeds", |name: &str, _| {
-            Ok(LevelDef::new(name).actor(actor("weed", 0.0)))
+        world.set_generator("weeds", |level: &Generating| {
+            Ok(LevelDef::new(level.name()).actor(actor("weed", 0.0)))
         });
     }
 

@@ -139,7 +139,7 @@ fn a_seamless_travel_with_a_save_puts_the_pawn_back() {
     });
     rig.glide("b");
     let bob = rig.login("");
-    rig.act(|game| game.travel(Travel::to("a").unwrap().seamless().with_save(save)).unwrap());
+    rig.act(|game| game.travel(Travel::to("a").unwrap().seamless().restore(save)).unwrap());
     assert_eq!([ann, bob].map(|it| rig.pawn_x(it)), [Some(5050.0), Some(10.0)]);
     assert_eq!(rig.game().actors_of_class("Controller").count(), 2);
 }

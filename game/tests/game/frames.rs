@@ -5,8 +5,8 @@ use std::time::Duration;
 use farfield::ErrorKind::{NotFound, TimedOut, Upload};
 use farfield::build::LevelDef;
 use farfield::game::{
-    Engine, ErrorKind, Game, GameMode, HookResult, LevelScript, Output, Phase, PlayerId, Rules,
-    Script, Travel, script_actor,
+    Engine, Game, GameMode, HookResult, LevelScript, Output, Phase, PlayerId, Rules, Script,
+    Travel, script_actor,
 };
 use farfield::loader::sim::VirtualClock;
 use farfield::{ActorDef, Change};
@@ -197,14 +197,14 @@ fn a_flush_ends_with_everyone_on_the_ground() {
 fn a_flush_says_why_it_did_not_end_well() {
     let mut rig = Rig::playing("a", Engine::builder());
     rig.game().open_level("nowhere").unwrap();
-    assert_eq!(rig.flush().unwrap_err().kind(), ErrorKind::World(NotFound));
+    assert_eq!(rig.flush().unwrap_err().kind(), NotFound);
     rig.error("nowhere");
 
     for stalled in ["@map/b", "b.sky.mesh"] {
         rig.disk.release_all();
         rig.disk.hold(stalled);
         rig.game().open_level("b").unwrap();
-        assert_eq!(rig.flush().unwrap_err().kind(), ErrorKind::World(TimedOut));
+        assert_eq!(rig.flush().unwrap_err().kind(), TimedOut);
     }
 
     rig.disk.release_all();
@@ -217,7 +217,7 @@ fn a_flush_says_why_it_did_not_end_well() {
             }
         }
     }
-    assert_eq!(flush.finish().unwrap_err().kind(), ErrorKind::World(Upload));
+    assert_eq!(flush.finish().unwrap_err().kind(), Upload);
     assert!(rig.engine.runtime_mut().acknowledge(deferred[0]));
     assert_eq!((rig.flush(), rig.game().phase(), rig.has("b.sky")), (Ok(()), Phase::Playing, true));
 }

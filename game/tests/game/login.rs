@@ -100,7 +100,7 @@ fn the_mode_may_refuse_with_a_reason_and_nothing_is_made() {
     clear();
     rig.login("?Name=Eve");
     assert_eq!(lines(), ["pre_login with 0 in", "player 1 is refused: banned"]);
-    assert_eq!(rig.game().login("?Name=%").unwrap_err().kind(), ErrorKind::Url);
+    assert_eq!(rig.game().login("?Name=%").unwrap_err().kind(), ErrorKind::Invalid);
 }
 
 #[test]
@@ -278,8 +278,28 @@ fn the_mode_names_the_class_of_each_role() {
     assert!(rig.has("sword") && count("upload Drone.mesh") == 1);
 
     let odd = rig.login("?Class=Dragon");
-    assert_eq!(rig.error("no pawn for player 3").kind(), ErrorKind::UnknownClass);
+    assert_eq!(rig.error("no pawn for player 3").kind(), ErrorKind::NotFound);
     assert_eq!(rig.game().player(odd).unwrap().status(), PlayerStatus::Idle);
+}
+
+#[test]
+fn a_pawn_whose_asset_is_missing_leaves_its_player_idle_and_free_to_restart() {
+    struct Unlucky(Vec<&'static str>);
+    impl GameMode for Unlucky {
+        fn pawn_class(&mut self, _: &mut Game<'_>, _: PlayerId) -> Option<String> {
+            self.0.pop().map(String::from)
+        }
+    }
+    let builder = Engine::builder().mode("unlucky", || Unlucky(vec!["Ghost"]));
+    let builder = builder.class("Ghost", |actor| actor.asset("absent.mesh"));
+    let mut rig = Rig::playing("a?game=unlucky", builder);
+    let ann = rig.login("");
+    let error = rig.error("no pawn for player 1");
+    assert!(error.kind() == ErrorKind::NotFound && error.to_string().contains("absent.mesh"));
+    assert_eq!(rig.game().player(ann).unwrap().status(), PlayerStatus::Idle);
+
+    rig.act(|game| game.restart_player(ann));
+    assert_eq!(rig.game().player(ann).unwrap().status(), PlayerStatus::Playing);
 }
 
 #[test]
@@ -293,7 +313,7 @@ fn an_unknown_class_in_the_rules_fails_the_travel() {
     let mut rig = Rig::playing("a", Engine::builder().mode("odd", || Odd));
     rig.open("b?game=odd");
     let error = rig.error("the mode \"odd\": there is no template or class \"Visor\"");
-    assert!(error.kind() == ErrorKind::UnknownClass && rig.has("a.sky"));
+    assert!(error.kind() == ErrorKind::NotFound && rig.has("a.sky"));
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn the_url_chooses_the_mode_then_the_persistent_level_then_the_default() {
         assert_eq!(rig.game().mode::<Counter>().is_some(), mode == "counter");
     }
     let unknown = Engine::builder().default_mode("golf").build().unwrap_err();
-    assert_eq!(unknown.kind(), ErrorKind::UnknownMode);
+    assert_eq!(unknown.kind(), ErrorKind::NotFound);
 }
 
 #[test]

@@ -151,5 +151,5 @@ fn an_unknown_script_is_an_error_and_its_level_is_shown_without_it() {
     let mut rig = house();
     rig.act(|game| game.load_level("shed").unwrap());
     let says = r#"level "shed": there is no level script "Ghost"; registered are ["Echo"]"#;
-    assert!(rig.error(says).kind() == ErrorKind::UnknownClass && rig.has("shed"));
+    assert!(rig.error(says).kind() == ErrorKind::NotFound && rig.has("shed"));
 }

@@ -81,7 +81,7 @@ fn a_missing_or_broken_map_is_an_error_and_the_old_world_goes_on() {
         damaged.into_iter().for_each(|package| rig.disk.corrupt(package));
         clear();
         rig.open(url);
-        assert_eq!(rig.error(says).kind(), ErrorKind::World(kind));
+        assert_eq!(rig.error(says).kind(), kind);
         assert!(!lines().iter().any(|line| line.contains("spawn")), "{:?}", lines());
         assert_eq!((rig.game().world_id(), rig.pawn_x(ann)), (world, Some(10.0)));
         assert_eq!(rig.game().last_url().map(), "a");
@@ -93,9 +93,9 @@ fn a_missing_or_broken_map_is_an_error_and_the_old_world_goes_on() {
 fn a_malformed_url_or_an_unknown_mode_is_refused_at_once() {
     let mut rig = Rig::playing("a", Engine::builder());
     rig.game().open_level("b").unwrap();
-    assert_eq!(rig.game().open_level("c??").unwrap_err().kind(), ErrorKind::Url);
+    assert_eq!(rig.game().open_level("c??").unwrap_err().kind(), ErrorKind::Invalid);
     let error = rig.game().open_level("c?game=golf").unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::UnknownMode);
+    assert_eq!(error.kind(), ErrorKind::NotFound);
     assert_eq!(
         error.to_string(),
         r#"there is no game mode "golf"; registered are ["base", "match"]"#
@@ -109,9 +109,9 @@ fn an_unknown_mode_in_a_map_or_a_bad_limit_fails_the_travel() {
     let mut rig = Rig::new(archive([map("a"), golf]), Engine::builder());
     rig.open("a");
     rig.open("b");
-    assert_eq!(rig.error("\"golf\"").kind(), ErrorKind::UnknownMode);
+    assert_eq!(rig.error("\"golf\"").kind(), ErrorKind::NotFound);
     rig.open("b?game=base?MaxPlayers=many");
-    assert_eq!(rig.error("MaxPlayers is \"many\"").kind(), ErrorKind::Url);
+    assert_eq!(rig.error("MaxPlayers is \"many\"").kind(), ErrorKind::Invalid);
     assert!(rig.has("a.sky"));
 }
 
@@ -192,7 +192,7 @@ fn a_map_that_never_fits_leads_back_to_the_last() {
         let mut rig = heavy_maps(2_000_000);
         let ann = rig.login("");
         go(&mut rig, "b");
-        assert_eq!(rig.error("bytes short").kind(), ErrorKind::World(DoesNotFit));
+        assert_eq!(rig.error("bytes short").kind(), DoesNotFit);
         assert!(rig.has("a.sky") && rig.game().phase() == Phase::Playing);
         assert_eq!(rig.pawn_x(ann), Some(10.0));
     }
@@ -211,11 +211,11 @@ fn a_travel_with_a_save_puts_the_world_and_the_pawn_back() {
         game.logout(bob);
         game.world().save()
     });
-    rig.act(|game| game.travel(Travel::to("b").unwrap().with_save(save.clone())).unwrap());
-    assert_eq!(rig.error("the save is of the map \"a\"").kind(), ErrorKind::World(Save));
+    rig.act(|game| game.travel(Travel::to("b").unwrap().restore(save.clone())).unwrap());
+    assert_eq!(rig.error("the save is of the map \"a\"").kind(), Save);
 
     rig.open("b");
-    rig.act(|game| game.travel(Travel::to("a").unwrap().with_save(save)).unwrap());
+    rig.act(|game| game.travel(Travel::to("a").unwrap().restore(save)).unwrap());
     assert_eq!((rig.pawn_x(ann), rig.has("coin")), (Some(5050.0), false));
     assert_eq!(rig.game().actors_of_class("Controller").count(), 1, "Bob's is still there");
 }

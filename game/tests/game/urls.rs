@@ -2,6 +2,7 @@
 
 use farfield::game::{ErrorKind, TravelType, Url};
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 fn url(text: &str) -> Url {
     text.parse().unwrap()
@@ -99,7 +100,7 @@ fn a_malformed_url_is_an_error_that_quotes_it_and_says_why() {
     ] {
         let error = text.parse::<Url>().unwrap_err();
         let message = error.to_string();
-        assert_eq!(error.kind(), ErrorKind::Url);
+        assert_eq!(error.kind(), ErrorKind::Invalid);
         assert!(message.contains(&format!("{text:?}")) && message.contains(why), "{message}");
     }
 }
@@ -121,7 +122,12 @@ fn text() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
     fn any_url_prints_and_parses_back(

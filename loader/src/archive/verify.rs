@@ -105,7 +105,7 @@ impl<F: FnMut(u64)> Verifier<'_, F> {
 
     /// Checks that the record's name leads to it, and that its dependencies lie where it says.
     fn links(&self, record: &Record) -> Result<(), Error> {
-        name::check(&record.name, &Limits::default().with_name_bytes(u16::MAX))?;
+        name::check(&record.name, &Limits::default().max_name_bytes(u16::MAX))?;
         let found = self.archive.look_up(|index| index.find(&record.name))?;
         if found.is_none_or(|found| digest(&found.payload) != digest(&record.payload)) {
             return Err(Error::corrupt("the table of names does not lead to it"));

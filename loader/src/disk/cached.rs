@@ -29,7 +29,7 @@ pub(crate) struct Cached {
 }
 
 fn is_header(bytes: &[u8]) -> bool {
-    Header::parse(bytes, None, &Limits::default().with_packages(u64::MAX)).is_ok()
+    Header::parse(bytes, None, &Limits::default().max_packages(u64::MAX)).is_ok()
 }
 
 pub(super) fn len(range: &Range<u64>) -> usize {

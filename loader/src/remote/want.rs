@@ -150,5 +150,5 @@ impl Want {
 
 /// Whoever asked for it applies their own limits.
 pub(super) fn parse_header(bytes: &[u8], size: Option<u64>) -> Result<Header, Error> {
-    Header::parse(bytes, size, &Limits::default().with_packages(u64::MAX))
+    Header::parse(bytes, size, &Limits::default().max_packages(u64::MAX))
 }

@@ -23,7 +23,7 @@ impl FileSource {
     /// Opens a file. One that is not an archive, or is cut short, fails here.
     pub fn open(path: impl AsRef<Path>) -> Result<FileSource, Error> {
         // The loader that mounts it applies its own limits.
-        FileSource::with_header(path.as_ref(), &Limits::default().with_packages(u64::MAX))
+        FileSource::with_header(path.as_ref(), &Limits::default().max_packages(u64::MAX))
             .map(|(source, _)| source)
     }
 

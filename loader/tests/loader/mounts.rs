@@ -126,7 +126,7 @@ fn a_name_that_leaves_its_folder_or_is_not_portable_is_refused() {
     fs::write(&outside, b"outside").unwrap();
     fs::write(inner.join("file"), b"inside").unwrap();
     let loader =
-        Loader::builder().limits(Limits::default().with_package_bytes(100)).build().unwrap();
+        Loader::builder().limits(Limits::default().max_package_bytes(100)).build().unwrap();
     loader.mount(&inner).unwrap();
     let kind = |name: &str| loader.load(name).wait(LONG).map(drop).map_err(|error| error.kind());
     let absolute = outside.to_str().unwrap();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use farfield_loader::{ArchiveWriter, Bytes};
-use farfield_streaming::{LevelId, Target};
+use farfield_streaming::Target;
 use farfield_world::{Change, LevelState, Runtime};
 use fastrand::Rng;
 
@@ -150,7 +150,7 @@ fn targets_and_states_that_lag_the_viewers_are_caught() {
         world.streamer().target(level) == Target::LoadedNotVisible
             && world.level_state(level) == LevelState::Unloaded
     };
-    assert!((0..world.streamer().level_count()).map(LevelId::from_index).any(lags));
+    assert!(world.streamer().level_ids().any(lags));
     let oracle = rig.oracle(world, &[]).unwrap();
     oracle.check_targets(true).unwrap();
     assert!(oracle.check_states(true).unwrap_err().0.contains("rests as Unloaded"));

@@ -4,7 +4,7 @@
 use farfield_streaming::{Aabb, LayerState, LevelId, Target, Volume};
 use farfield_world::build::LevelDef;
 use farfield_world::{ActorDef, ActorId, AddedLevel, LevelRequest, Runtime, Save, Transform};
-use farfield_world::{Readiness, WhenBehind, WorldState};
+use farfield_world::{Generating, Readiness, UnloadRequest, WhenBehind, WorldState};
 
 use super::Player;
 use crate::coverage::Count;
@@ -19,7 +19,8 @@ const GENERATOR: &str = "farfield-sim";
 impl Player {
     pub(super) fn set_up_requests(&self, rig: &mut Rig, world: &mut WorldState) {
         let asset = rig.rng.choice(&rig.catalog.assets).map(|entry| entry.name().to_owned());
-        world.set_generator(GENERATOR, move |level: &str, bounds: Aabb| {
+        world.set_generator(GENERATOR, move |asked: &Generating| {
+            let (level, bounds) = (asked.name(), asked.bounds());
             let floor = ActorDef::new(ActorId::from_key(level), level)
                 .transform(Transform::from_translation(bounds.center()));
             Ok(LevelDef::new(level).actor(asset.iter().fold(floor, ActorDef::asset)))
@@ -67,8 +68,8 @@ impl Player {
             (Target::LoadedNotVisible, LevelRequest::hidden()),
         ]);
         let promise = match withdraws {
-            true => world.unload_level(name, blocks),
-            false => world.load_level(name, if blocks { request.blocking() } else { request }),
+            true => world.unload_level_with(name, UnloadRequest::default().blocking(blocks)),
+            false => world.load_level(name, request.blocking(blocks)),
         };
         rig.log(format_args!("request {name}: {:?}", (!withdraws).then_some(target)));
         self.requests.retain(|(other, _)| *other != level);
@@ -85,7 +86,7 @@ impl Player {
             return Ok(world.remove_volume(self.volumes.remove(0))?);
         }
         let volume = Volume::new(shape(self.somewhere(&mut rig.rng).0, &mut rig.rng));
-        self.volumes.extend(world.add_volume(volume.serving(self.some_level(rig))));
+        self.volumes.extend(world.add_volume(volume.with_level(self.some_level(rig))));
         Ok(())
     }
 

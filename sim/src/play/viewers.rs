@@ -116,7 +116,8 @@ impl Walker {
         if !self.tells {
             return Ok(world.move_viewer(self.id, position)?);
         }
-        self.viewer = self.viewer.clone().with_velocity(self.velocity).facing(self.velocity);
+        self.viewer =
+            self.viewer.clone().with_velocity(self.velocity).with_direction(self.velocity);
         Ok(world.set_viewer(self.id, self.viewer.clone())?)
     }
 }

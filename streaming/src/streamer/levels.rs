@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use super::Streamer;
 use crate::error::check_amount;
 use crate::forest::Class;
+use crate::id::Row;
 use crate::neighbourhood::scaled;
-use crate::{Aabb, Error, LayerId, LayerState, LevelId, Rule, Target};
+use crate::{Aabb, Error, LayerId, LayerState, LevelId, Request, Rule, Target};
 
 impl Streamer {
-    /// Adds levels, with ids that continue from [`level_count`](Self::level_count). This is faster
+    /// Adds levels, with indices that continue from [`level_count`](Self::level_count). This is faster
     /// than adding them one by one, and packs the index tighter. If one is refused, none is added.
     pub fn add_levels(
         &mut self,
@@ -28,7 +29,7 @@ impl Streamer {
         }
         let mut batches: BTreeMap<(bool, usize), Vec<u32>> = BTreeMap::new();
         for index in first..self.levels.len() {
-            if let Some(place) = self.enrol(LevelId::from_index(index)) {
+            if let Some(place) = self.enrol(Row(index)) {
                 batches.entry(place).or_default().push(index);
             }
         }
@@ -50,15 +51,15 @@ impl Streamer {
         Ok(())
     }
 
-    /// Adds a level, under a [forgotten](Self::forget_level) id if there is one. It costs one path
-    /// of the index and one test for each viewer.
+    /// Adds a level, with the index of a [forgotten](Self::forget_level) one if it can. It costs one
+    /// path of the tree and one test for each viewer.
     ///
     /// The bounds must be [valid](Aabb::is_valid), and a range finite and not negative. A level
     /// with no bounds is never in range.
     pub fn add_level(&mut self, bounds: Option<Aabb>, rule: Rule) -> Result<LevelId, Error> {
         let level = self.levels.add(bounds, rule, true)?;
         self.index(level);
-        Ok(level)
+        Ok(self.levels.id(level))
     }
 
     /// Gives a level other bounds and another rule, under the same terms and at the same cost as
@@ -71,6 +72,7 @@ impl Streamer {
     ) -> Result<(), Error> {
         rule.check()?;
         bounds.map_or(Ok(()), |bounds| bounds.check("a level's bounds"))?;
+        let level = self.levels.row(level);
         if self.levels.is_live(level) {
             self.unindex(level);
             self.levels.restate(level, bounds, rule);
@@ -79,7 +81,7 @@ impl Streamer {
         Ok(())
     }
 
-    fn index(&mut self, level: LevelId) {
+    fn index(&mut self, level: Row) {
         match self.enrol(level) {
             None => {}
             Some((false, stand)) => {
@@ -108,7 +110,7 @@ impl Streamer {
 
     /// Puts a new level's rule into force. If it has bounds, says whether it belongs among the
     /// ranged levels, and in which stand.
-    fn enrol(&mut self, level: LevelId) -> Option<(bool, usize)> {
+    fn enrol(&mut self, level: Row) -> Option<(bool, usize)> {
         self.stale = true;
         if self.levels.rule(level).is_always() {
             self.levels.pin(level);
@@ -121,15 +123,16 @@ impl Streamer {
     /// Removes a level for good: the next tick makes its target `UnloadedAndRemoved`. Its id, bounds
     /// and rule stay until it is [forgotten](Self::forget_level).
     pub fn remove_level(&mut self, level: LevelId) {
-        if !self.levels.is_live(level) {
+        let row = self.levels.row(level);
+        if !self.levels.is_live(row) {
             return;
         }
-        self.unindex(level);
+        self.unindex(row);
         self.volumes.withdraw(level);
-        self.levels.remove(level);
+        self.levels.remove(row);
     }
 
-    fn unindex(&mut self, level: LevelId) {
+    fn unindex(&mut self, level: Row) {
         self.stale = true;
         if let Some(bounds) = self.levels.bounds(level) {
             let rule = self.levels.rule(level);
@@ -147,32 +150,42 @@ impl Streamer {
         }
     }
 
-    /// Removes a level if that is still to do, and lets [`add_level`](Self::add_level) reuse its id
-    /// once a tick has reported the removal.
+    /// Removes a level if that is still to do, and lets [`add_level`](Self::add_level) reuse its
+    /// index once a tick has reported the removal.
     pub fn forget_level(&mut self, level: LevelId) {
         self.remove_level(level);
-        self.levels.forget(level);
+        self.levels.forget(self.levels.row(level));
     }
 
-    /// One more than the highest id given out. Removed levels count.
+    /// One more than the highest index given out. Removed levels count.
     pub fn level_count(&self) -> u32 {
         self.levels.len()
     }
 
+    /// The level that has this index, or had it last.
+    pub fn level_at(&self, index: u32) -> Option<LevelId> {
+        (index < self.level_count()).then(|| self.levels.id(Row(index)))
+    }
+
+    /// The level [at](Self::level_at) each index, in order. Removed ones are among them.
+    pub fn level_ids(&self) -> impl ExactSizeIterator<Item = LevelId> {
+        (0..self.level_count()).map(|index| self.levels.id(Row(index)))
+    }
+
     /// The level's bounds.
     pub fn bounds(&self, level: LevelId) -> Option<Aabb> {
-        self.levels.bounds(level)
+        self.levels.bounds(self.levels.row(level))
     }
 
     /// The level's rule.
     pub fn rule(&self, level: LevelId) -> &Rule {
-        self.levels.rule(level)
+        self.levels.rule(self.levels.row(level))
     }
 
     /// The level's own range or else the default, before any viewer's scale. `None` unless it has a
     /// distance rule.
     pub fn range(&self, level: LevelId) -> Option<f64> {
-        let rule = self.levels.rule(level);
+        let rule = self.rule(level);
         rule.is_ranged().then(|| rule.range().unwrap_or(self.config.default_range))
     }
 
@@ -185,21 +198,23 @@ impl Streamer {
     ///
     /// `Unloaded` withdraws the request, and leaves the level to its rule and volumes.
     /// `UnloadedAndRemoved` is the same as [`remove_level`](Self::remove_level).
-    pub fn request(&mut self, level: LevelId, target: Target, blocking: bool) {
+    pub fn request(&mut self, level: LevelId, request: impl Into<Request>) {
+        let Request { target, blocking } = request.into();
         let request = (target > Target::Unloaded).then_some((target, blocking));
+        let row = self.levels.row(level);
         if target == Target::UnloadedAndRemoved {
             self.remove_level(level);
-        } else if self.levels.is_live(level)
-            && request != self.levels.demand(level).and_then(|d| d.request)
+        } else if self.levels.is_live(row)
+            && request != self.levels.demand(row).and_then(|d| d.request)
         {
-            self.levels.request(level, request);
+            self.levels.request(row, request);
             self.stale = true;
         }
     }
 
     /// The target that game code has asked for, if any.
     pub fn requested(&self, level: LevelId) -> Option<Target> {
-        Some(self.levels.demand(level)?.request?.0)
+        Some(self.levels.demand(self.levels.row(level))?.request?.0)
     }
 
     /// Switches a data layer. It costs the levels that are wanted, not those of the layer.

@@ -24,8 +24,8 @@ use crate::{Config, Error, InterestChange, TargetChange, ViewerId};
 /// [`changes`](Self::changes). A call that returns an error has changed nothing. The same calls
 /// always give the same results in the same order.
 ///
-/// A [`LevelId`](crate::LevelId) that was never given out reads as a removed level with no bounds,
-/// and changing it does nothing.
+/// A [`LevelId`](crate::LevelId) that is forgotten, or was never given out, reads as a removed level
+/// with no bounds, and changing it does nothing.
 pub struct Streamer {
     config: Config,
     levels: Levels,

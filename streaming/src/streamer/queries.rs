@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::{Streamer, viewers};
 use crate::demand::{Demand, Source};
 use crate::error::check_vector;
+use crate::id::Row;
 use crate::neighbourhood::scaled;
 use crate::tracker::Tracker;
 use crate::tree::Boxes;
@@ -21,7 +22,7 @@ fn check_sphere(center: [f64; 3], radius: f64) -> Result<(), Error> {
 impl Streamer {
     /// The level's target as of the last tick.
     pub fn target(&self, level: LevelId) -> Target {
-        self.levels.target(level)
+        self.levels.target(self.levels.row(level))
     }
 
     /// Whether, as of the last tick, play should wait for the level: a blocking request or volume
@@ -29,7 +30,7 @@ impl Streamer {
     ///
     /// Look-ahead, a cool-down and a viewer that only preloads never block.
     pub fn blocks(&self, level: LevelId) -> bool {
-        self.levels.demand(level).is_some_and(|demand| demand.blocks)
+        self.levels.demand(self.levels.row(level)).is_some_and(|demand| demand.blocks)
     }
 
     /// The levels that [block](Self::blocks), in the order of their ids.
@@ -39,7 +40,7 @@ impl Streamer {
 
     /// The viewers that have the level in their [interest](Self::interest_changes), in order.
     pub fn viewers_of(&self, level: LevelId) -> impl Iterator<Item = ViewerId> {
-        (self.levels.demand(level).map_or(&[][..], Demand::claims))
+        (self.levels.demand(self.levels.row(level)).map_or(&[][..], Demand::claims))
             .chunk_by(|a, b| a.viewer == b.viewer)
             .filter(|claims| claims.iter().any(|claim| claim.ask.interested))
             .map(|claims| claims[0].viewer)
@@ -47,26 +48,28 @@ impl Streamer {
 
     /// Every way in which a viewer asked for the level in the last tick, by viewer.
     pub fn askers(&self, level: LevelId) -> impl Iterator<Item = Asker> {
-        self.levels.demand(level).map_or(&[][..], Demand::claims).iter().map(|claim| Asker {
-            viewer: claim.viewer,
-            volume: match claim.source {
-                Source::Distance => None,
-                Source::Volume(slot) => {
-                    Some(VolumeId { slot, generation: self.volumes.volumes.generation(slot) })
-                }
+        self.levels.demand(self.levels.row(level)).map_or(&[][..], Demand::claims).iter().map(
+            |claim| Asker {
+                viewer: claim.viewer,
+                volume: match claim.source {
+                    Source::Distance => None,
+                    Source::Volume(slot) => {
+                        Some(VolumeId { slot, generation: self.volumes.volumes.generation(slot) })
+                    }
+                },
+                target: match claim.ask.visible {
+                    true => Target::LoadedVisible,
+                    false => Target::LoadedNotVisible,
+                },
+                ahead: !claim.ask.interested,
             },
-            target: match claim.ask.visible {
-                true => Target::LoadedVisible,
-                false => Target::LoadedNotVisible,
-            },
-            ahead: !claim.ask.interested,
-        })
+        )
     }
 
     /// From a place to the level's bounds, as its rule measures. `None` if it has no bounds.
     pub fn distance(&self, level: LevelId, from: [f64; 3]) -> Option<f64> {
-        let flat = self.levels.rule(level).ignores_height();
-        Some(vector::length(self.levels.bounds(level)?.offset_within(from, flat)))
+        let flat = self.rule(level).ignores_height();
+        Some(vector::length(self.bounds(level)?.offset_within(from, flat)))
     }
 
     /// How soon the level is needed, by the viewer that needs it soonest.
@@ -74,7 +77,8 @@ impl Streamer {
     /// It costs, and considers, the viewers that want the level. If none does it considers them
     /// all, and with no viewer or no bounds the time is infinite.
     pub fn urgency(&self, level: LevelId) -> Urgency {
-        let (rule, bounds) = (self.levels.rule(level), self.levels.bounds(level));
+        let row = self.levels.row(level);
+        let (rule, bounds) = (self.levels.rule(row), self.levels.bounds(row));
         let (mut seconds, mut resting_seconds, mut essential) =
             (f32::INFINITY, f32::INFINITY, false);
         let mut consider = |tracker: &Tracker, bounds: Aabb| {
@@ -86,7 +90,7 @@ impl Streamer {
                 resting_seconds.min((tracker.resting_seconds_to(distance) as f32).min(f32::MAX));
             essential |= inner > 0.0 && distance <= inner;
         };
-        let claims = self.levels.demand(level).map_or(&[][..], Demand::claims);
+        let claims = self.levels.demand(row).map_or(&[][..], Demand::claims);
         for claim in claims {
             // A level with no bounds is where its volume is.
             let place = bounds.or_else(|| match claim.source {
@@ -101,7 +105,7 @@ impl Streamer {
                 .filter(|tracker| tracker.is_on())
                 .for_each(|tracker| consider(tracker, bounds));
         }
-        if self.levels.is_live(level) && (rule.is_always() || self.requested(level).is_some()) {
+        if self.levels.is_live(row) && (rule.is_always() || self.requested(level).is_some()) {
             (seconds, resting_seconds) = (0.0, 0.0);
         }
         Urgency { seconds, resting_seconds, priority: rule.priority(), essential }
@@ -132,14 +136,14 @@ impl Streamer {
 
     fn needed(&self, viewer: &Viewer, radius: f64, mut each: impl FnMut(LevelId, Target)) {
         let mut report = |level, target: Target| {
-            let target = target.min(viewer.limit()).min(self.levels.cap(self.levels.rule(level)));
+            let target = target.min(viewer.limit()).min(self.levels.cap(self.rule(level)));
             if target > Target::Unloaded {
                 each(level, target);
             }
         };
         let mut served = Vec::new();
         self.volumes.holding(viewer.position, |_, volume| {
-            served.extend(volume.levels.iter().map(|&level| (level, volume.asks_for())));
+            served.extend(volume.levels.iter().map(|&level| (level, volume.target())));
         });
         served.sort_unstable_by_key(|&(level, target)| (level, Reverse(target)));
         served.dedup_by_key(|&mut (level, _)| level);
@@ -154,8 +158,10 @@ impl Streamer {
             stand.tree.visit(&|bounds| distance(bounds) <= furthest, &mut |items| {
                 for &item in items {
                     let (level, distance) =
-                        (LevelId::from_index(item), distance(&self.levels.bounds_of(item)));
-                    if distance <= furthest && distance <= reach(self.levels.rule(level).range()) {
+                        (self.levels.id(Row(item)), distance(&self.levels.bounds_of(item)));
+                    if distance <= furthest
+                        && distance <= reach(self.levels.rule(Row(item)).range())
+                    {
                         match served.binary_search_by_key(&level, |&(level, _)| level) {
                             Ok(at) => served[at].1 = Target::LoadedVisible,
                             Err(_) => report(level, Target::LoadedVisible),
@@ -186,8 +192,8 @@ impl Streamer {
             let distance = |bounds: &Aabb| vector::length(bounds.offset_within(center, stand.flat));
             stand.tree.visit(&|bounds| distance(bounds) <= reach(stand.range), &mut |items| {
                 for &item in items {
-                    let level = LevelId::from_index(item);
-                    let range = self.levels.rule(level).range();
+                    let level = self.levels.id(Row(item));
+                    let range = self.levels.rule(Row(item)).range();
                     if distance(&self.levels.bounds_of(item)) <= reach(range) {
                         each(level);
                     }
@@ -196,7 +202,7 @@ impl Streamer {
         }
         let cube = Aabb::new(center.map(|at| at - radius), center.map(|at| at + radius));
         self.unranged.touching(&cube, &self.levels, |item| {
-            let level = LevelId::from_index(item);
+            let level = self.levels.id(Row(item));
             if self.distance(level, center).is_some_and(|distance| distance <= radius) {
                 each(level);
             }
@@ -210,7 +216,7 @@ impl Streamer {
     /// layers, and never `Unloaded`. It is right even before the next tick.
     pub fn needed_always(&self, mut each: impl FnMut(LevelId, Target)) {
         for level in self.levels.pinned() {
-            let rule = self.levels.rule(level);
+            let rule = self.rule(level);
             let asked = self
                 .requested(level)
                 .filter(|_| !rule.is_always())
@@ -226,7 +232,7 @@ impl Streamer {
     /// Removed levels are left out. The region may be infinite; with a NaN it touches nothing.
     pub fn levels_touching(&self, region: &Aabb, mut each: impl FnMut(LevelId)) {
         for forest in [&self.ranged, &self.unranged] {
-            forest.touching(region, &self.levels, |item| each(LevelId::from_index(item)));
+            forest.touching(region, &self.levels, |item| each(self.levels.id(Row(item))));
         }
     }
 }

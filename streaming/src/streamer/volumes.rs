@@ -29,13 +29,15 @@ impl Streamer {
     }
 
     fn check_volume(&self, volume: &Volume) -> Result<(), Error> {
-        if volume.asks_for() <= Target::Unloaded {
+        if volume.target() <= Target::Unloaded {
             return Err(Error::invalid(format!(
                 "a volume must ask for LoadedVisible or LoadedNotVisible, not {:?}",
-                volume.asks_for()
+                volume.target()
             )));
         }
-        if let Some(level) = volume.levels.iter().find(|&&level| !self.levels.is_live(level)) {
+        if let Some(level) =
+            volume.levels.iter().find(|&&level| !self.levels.is_live(self.levels.row(level)))
+        {
             let message = format!(
                 "a volume serves level {}, which was removed or never added",
                 level.index()

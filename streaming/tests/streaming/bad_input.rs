@@ -29,7 +29,7 @@ fn bad_numbers_are_named_and_change_nothing() {
         invalid(rig.move_viewer(viewer, at(bad)), "position");
         invalid(rig.add_viewer(Viewer::at(at(bad))), &bad.to_string());
         invalid(rig.set_viewer(viewer, still(9e3).with_velocity(at(bad))), "velocity");
-        invalid(rig.set_viewer(viewer, still(9e3).facing(at(bad))), "direction");
+        invalid(rig.set_viewer(viewer, still(9e3).with_direction(at(bad))), "direction");
         invalid(rig.add_level(Some(Aabb::point(at(bad))), Rule::always()), "bounds");
         invalid(rig.needed_at(at(bad), 1.0, |_, _| panic!()), "centre");
     }
@@ -108,9 +108,9 @@ fn stale_ids_are_refused_even_once_their_slot_is_reused() {
     refused(rig.remove_volume(old_volume), ErrorKind::Unknown, "volume");
 
     let nothing = LevelId::from_index(77);
-    refused(rig.add_volume(volume.clone().serving(nothing)), ErrorKind::Unknown, "level 77");
-    invalid(rig.add_volume(volume.target(Unloaded)), "must ask for");
-    rig.request(nothing, LoadedVisible, true);
+    refused(rig.add_volume(volume.clone().with_level(nothing)), ErrorKind::Unknown, "level 77");
+    invalid(rig.add_volume(volume.with_target(Unloaded)), "must ask for");
+    rig.request(nothing, Request::new(LoadedVisible).blocking(true));
     rig.forget_level(nothing);
     assert_eq!(rig.step(), []);
     assert_eq!((rig.target(nothing), rig.bounds(nothing)), (UnloadedAndRemoved, None));

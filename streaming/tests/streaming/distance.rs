@@ -75,7 +75,7 @@ fn a_long_bridge_is_there_from_either_end() {
 fn a_rule_can_ignore_height() {
     let mut rig = Rig::new();
     rig.level(0.0, Rule::distance());
-    let flat = rig.level(0.0, Rule::distance().ignoring_height(true));
+    let flat = rig.level(0.0, Rule::distance().with_ignore_height(true));
     rig.join(Viewer::at([400.0, 1e6, 0.0]));
     assert_eq!(rig.step(), [(flat, LoadedVisible)]);
     assert_eq!(rig.urgency(flat).seconds(), 40.0);

@@ -123,11 +123,7 @@ impl Oracle {
                     visits.insert((who, id), ends);
                     for &level in served {
                         let blocks = volume.blocks() || self.levels[&level].rule.blocks();
-                        ask(
-                            level,
-                            volume.asks_for().min(viewer.limit()),
-                            inside && shows && blocks,
-                        );
+                        ask(level, volume.target().min(viewer.limit()), inside && shows && blocks);
                         verdict.interest.insert((who, level));
                     }
                 }
@@ -156,7 +152,7 @@ impl Oracle {
             let near = self.range(level, viewer).is_some_and(|range| distance <= range.min(radius));
             let serving = holding.iter().filter(|(_, served)| served.contains(&id));
             let asks =
-                serving.map(|(volume, _)| volume.asks_for()).chain(near.then_some(LoadedVisible));
+                serving.map(|(volume, _)| volume.target()).chain(near.then_some(LoadedVisible));
             asks.max().unwrap_or(Unloaded).min(viewer.limit())
         })
     }

@@ -52,10 +52,10 @@ impl Dice {
             _ => Rule::distance(),
         };
         while self.one_in(4) {
-            rule = rule.in_layer(LayerId::from_index(self.rng.u16(..3)));
+            rule = rule.with_layer(LayerId::from_index(self.rng.u16(..3)));
         }
         let bounds = (!self.one_in(30)).then(|| self.bounds());
-        (bounds, rule.ignoring_height(self.one_in(6)).blocking(self.one_in(6)))
+        (bounds, rule.with_ignore_height(self.one_in(6)).with_blocking(self.one_in(6)))
     }
 
     fn viewer(&mut self, position: [f64; 3]) -> Viewer {
@@ -150,7 +150,7 @@ impl Run {
                     dice.pick([Unloaded, LoadedNotVisible, LoadedVisible]).unwrap(),
                     dice.one_in(2),
                 );
-                streamer.request(id, target, blocks);
+                streamer.request(id, Request::new(target).blocking(blocks));
                 oracle.levels.get_mut(&id).unwrap().request =
                     (target > Unloaded).then_some((target, blocks));
             }
@@ -172,10 +172,10 @@ impl Run {
                 let served: Vec<_> =
                     (0..4).filter_map(|_| dice.pick(oracle.levels.keys().copied())).collect();
                 let volume =
-                    (served.iter().copied().fold(Volume::new(dice.shape()), Volume::serving))
-                        .target(if dice.one_in(2) { LoadedVisible } else { LoadedNotVisible })
-                        .blocking(dice.one_in(3))
-                        .enabled(!dice.one_in(5));
+                    (served.iter().copied().fold(Volume::new(dice.shape()), Volume::with_level))
+                        .with_target(if dice.one_in(2) { LoadedVisible } else { LoadedNotVisible })
+                        .with_blocking(dice.one_in(3))
+                        .with_enabled(!dice.one_in(5));
                 let id = streamer.add_volume(volume.clone()).unwrap();
                 oracle.volumes.insert(id, (volume, served.into_iter().collect()));
             }
@@ -185,7 +185,7 @@ impl Run {
             }
             (19..21, _, _, Some(id)) => {
                 let (volume, _) = oracle.volumes.get_mut(&id).unwrap();
-                *volume = volume.clone().enabled(!volume.is_enabled());
+                *volume = volume.clone().with_enabled(!volume.is_enabled());
                 streamer.set_volume_enabled(id, volume.is_enabled()).unwrap();
             }
             (21..23, ..) => {
@@ -262,7 +262,7 @@ impl Run {
         streamer.tick(self.now);
         let verdict = self.oracle.tick(self.now, |id| streamer.velocity(id).unwrap());
         let (mut changes, mut blocking, mut interest) = (Vec::new(), Vec::new(), BTreeSet::new());
-        for id in (0..streamer.level_count()).map(LevelId::from_index) {
+        for id in streamer.level_ids() {
             let (target, blocks) = verdict.of(id);
             assert_eq!(
                 (streamer.target(id), streamer.blocks(id)),

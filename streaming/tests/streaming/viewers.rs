@@ -10,7 +10,7 @@ use crate::{FRAME, Rig, at, still, tiles};
 #[test]
 fn levels_ahead_load_early_and_stay_hidden() {
     let mut rig = Rig::new();
-    let ahead = rig.level(690.0, Rule::distance().blocking(true));
+    let ahead = rig.level(690.0, Rule::distance().with_blocking(true));
     rig.level(710.0, Rule::distance());
     rig.level(-510.0, Rule::distance());
     let viewer = rig.join(Viewer::at(at(0.0)).with_velocity(at(100.0)));
@@ -69,7 +69,7 @@ fn a_clock_that_goes_back_does_no_harm() {
 #[test]
 fn a_limited_viewer_preloads_without_showing_or_blocking() {
     let mut rig = Rig::new();
-    let level = rig.level(0.0, Rule::distance().blocking(true));
+    let level = rig.level(0.0, Rule::distance().with_blocking(true));
     let viewer = rig.join(still(0.0).with_limit(LoadedNotVisible));
     assert_eq!(rig.step(), [(level, LoadedNotVisible)]);
     assert!(!rig.blocks(level));
@@ -105,15 +105,15 @@ fn urgency_is_the_time_to_get_there() {
     let seconds = |viewer| around(viewer).map(|urgency| urgency.seconds());
     assert_eq!(seconds(still(0.0)), [10.0; 3]);
     assert_eq!(seconds(still(0.0).with_velocity(at(40.0))), [2.0, 100.0 / 30.0, 5.0]);
-    assert_eq!(seconds(still(0.0).facing(at(3.0))), [10.0, 15.0, 20.0]);
-    assert_eq!(seconds(still(0.0).facing([0.0; 3])), [10.0; 3]);
+    assert_eq!(seconds(still(0.0).with_direction(at(3.0))), [10.0, 15.0, 20.0]);
+    assert_eq!(seconds(still(0.0).with_direction([0.0; 3])), [10.0; 3]);
     assert_eq!(seconds(still(0.0).with_priority(1)), [5.0; 3]);
     assert_eq!(seconds(still(0.0).with_priority(-2)), [30.0; 3]);
 }
 
 #[test]
 fn resting_seconds_ignore_velocity_and_facing() {
-    let viewer = still(0.0).with_velocity(at(40.0)).facing(at(1.0)).with_priority(1);
+    let viewer = still(0.0).with_velocity(at(40.0)).with_direction(at(1.0)).with_priority(1);
     assert_eq!(around(viewer).map(|urgency| urgency.resting_seconds()), [5.0; 3]);
 }
 
@@ -140,7 +140,7 @@ fn a_removed_viewer_or_volume_no_longer_counts_toward_urgency() {
     let (outside, inside) =
         (rig.level(0.0, Rule::distance()), rig.add_level(None, Rule::manual()).unwrap());
     let volume = rig
-        .add_volume(Volume::new(Shape::sphere(at(0.0), 300.0).unwrap()).serving(inside))
+        .add_volume(Volume::new(Shape::sphere(at(0.0), 300.0).unwrap()).with_level(inside))
         .unwrap();
     let near = rig.join(still(10.0));
     rig.join(still(200.0));

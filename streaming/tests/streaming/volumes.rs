@@ -8,14 +8,14 @@ use farfield_streaming::*;
 use crate::{Rig, at, still};
 
 fn ball(x: f64, radius: f64, level: LevelId) -> Volume {
-    Volume::new(Shape::sphere(at(x), radius).unwrap()).serving(level)
+    Volume::new(Shape::sphere(at(x), radius).unwrap()).with_level(level)
 }
 
 /// A viewer inside a blocking volume, and the level that it has made visible.
 fn indoors() -> (Rig, ViewerId, VolumeId, LevelId) {
     let mut rig = Rig::new();
     let level = rig.add_level(None, Rule::manual()).unwrap();
-    let volume = rig.add_volume(ball(0.0, 10.0, level).blocking(true)).unwrap();
+    let volume = rig.add_volume(ball(0.0, 10.0, level).with_blocking(true)).unwrap();
     let viewer = rig.join(still(0.0));
     assert_eq!(rig.step(), [(level, LoadedVisible)]);
     assert!(rig.blocks(level));
@@ -68,7 +68,7 @@ fn removing_the_volume_or_the_viewer_skips_the_cool_down() {
 fn volumes_that_hold_a_viewer_combine() {
     let mut rig = Rig::with(Config::default().cool_down(Duration::ZERO));
     let level = rig.level(0.0, Rule::manual());
-    rig.add_volume(ball(0.0, 100.0, level).target(LoadedNotVisible)).unwrap();
+    rig.add_volume(ball(0.0, 100.0, level).with_target(LoadedNotVisible)).unwrap();
     rig.add_volume(ball(0.0, 10.0, level)).unwrap();
     let viewer = rig.join(still(50.0));
     assert_eq!(rig.step(), [(level, LoadedNotVisible)]);
@@ -77,11 +77,11 @@ fn volumes_that_hold_a_viewer_combine() {
 }
 
 #[test]
-fn a_volume_does_not_serve_the_next_level_to_get_an_id() {
+fn a_volume_does_not_serve_the_next_level_to_get_an_index() {
     let (mut rig, viewer, _, level) = indoors();
     rig.forget_level(level);
     rig.step();
-    assert_eq!(rig.add_level(None, Rule::manual()).unwrap(), level);
+    assert_eq!(rig.add_level(None, Rule::manual()).unwrap().index(), level.index());
     rig.remove_viewer(viewer).unwrap();
     rig.join(still(0.0));
     assert_eq!(rig.step(), []);
@@ -110,7 +110,7 @@ fn the_right_volume_is_found_among_thousands() {
 #[test]
 fn volumes_are_found_by_region_until_they_are_removed() {
     let (mut rig, _, near, level) = indoors();
-    let off = rig.add_volume(ball(100.0, 10.0, level).enabled(false)).unwrap();
+    let off = rig.add_volume(ball(100.0, 10.0, level).with_enabled(false)).unwrap();
     let found = |rig: &Rig, from: f64, to: f64| {
         let mut found = Vec::new();
         rig.volumes_touching(&Aabb::new(at(from), at(to)), |id, _| found.push(id));

@@ -62,7 +62,7 @@ fn layers_follow_the_recook_unless_play_has_switched_them() {
     let (on, off) = (LayerState::Active, LayerState::Unloaded);
     let mut studio = Studio::new(design(&[("day", off), ("night", off)]));
     studio.world.set_layer("night", on).unwrap();
-    let night = Rule::always().in_layer(studio.world.layer("night").unwrap());
+    let night = Rule::always().with_layer(studio.world.layer("night").unwrap());
     studio.world.add_level(AddedLevel::instance("owls", "day", at(0.0)).rule(night)).unwrap();
     studio.recook(design(&[("fog", off), ("night", off), ("day", on)]));
     assert_eq!(studio.visible(), ["day", "night", "owls"]);
@@ -77,7 +77,7 @@ fn volumes_change_under_their_ids_and_keep_their_switches() {
     let design = |volumes: &[(&str, f64)]| {
         let rooms = ["a", "b", "c", "d"].map(|name| tile(name, 0.0).manual());
         let volumes = volumes.iter().map(|&(name, x)| {
-            VolumeDef::new(name, Shape::sphere([x, 0.0, 0.0], 5.0).unwrap()).serves(name)
+            VolumeDef::new(name, Shape::sphere([x, 0.0, 0.0], 5.0).unwrap()).level(name)
         });
         Blueprint::new().map(|map| volumes.fold(map.levels(rooms), |map, it| map.volume(it)))
     };

@@ -28,7 +28,10 @@ fn visit(pack: &Pack, address: &str, folder: &Path) {
 
 fn open(address: &str, folder: &Path) -> World {
     let cache = DiskCache::new(folder, 1 << 30);
-    World::builder().remote(options()).disk_cache(cache).open(address).unwrap()
+    World::builder()
+        .configure_loader(|it| it.remote(options()).disk_cache(cache))
+        .open(address)
+        .unwrap()
 }
 
 fn stand(world: &mut World, x: f64) -> Readiness {
@@ -125,9 +128,10 @@ fn a_downloaded_area_plays_with_the_server_gone() {
     let (server, folder) = (Server::start(), tempdir().unwrap());
     let address = server.put(PATH, Blueprint::strip(60, 40_000).build());
     let world = open(&address, folder.path());
-    world.download(Region::Around([3000.0, 0.0, 0.0], 1000.0)).unwrap().wait(LONG).unwrap();
+    world.download(Region::around([3000.0, 0.0, 0.0], 1000.0)).unwrap().wait(LONG).unwrap();
     assert!(server.requests().len() < 30, "neighbours are joined: {}", server.requests().len());
-    drop((world, server));
+    drop(world);
+    server.set_down(true);
 
     let mut world = open(&address, folder.path());
     for x in [2000.0, 3000.0, 4000.0] {

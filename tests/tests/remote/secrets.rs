@@ -59,14 +59,19 @@ fn no_failure_shows_a_secret_in_an_error_or_a_log() {
             assert_error_discreet(pack.load(&mount(address, options.clone()), 0).unwrap_err());
             let archive = Archive::open_remote(address, &options, Limits::default());
             assert_error_discreet(archive.unwrap_err());
-            assert_discreet(&World::builder().remote(options).open(address).unwrap_err());
+            assert_discreet(
+                &World::builder()
+                    .configure_loader(|it| it.remote(options))
+                    .open(address)
+                    .unwrap_err(),
+            );
         }
     }
     server.behave();
     let (address, options) = (signed(&server), secretive(&server));
     assert_discreet(&(&options, mount(&address, options.clone())));
     assert_discreet(&Archive::open_remote(&address, &options, Limits::default()).unwrap());
-    let builder = World::builder().remote(options).patch(&address);
+    let builder = World::builder().configure_loader(|it| it.remote(options)).patch(&address);
     assert_discreet(&builder);
     assert_discreet(&builder.begin_open(&address).unwrap());
 

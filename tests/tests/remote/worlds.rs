@@ -38,7 +38,8 @@ fn next(opening: &mut Opening) -> Result<World, farfield::Error> {
 fn a_map_opens_in_two_rounds_of_requests() {
     let (server, address) = serve(Blueprint::strip(2000, 200));
     let gate = Gate::before(&server, |request| request.number > 0);
-    let mut opening = World::builder().remote(options()).begin_open(address).unwrap();
+    let mut opening =
+        World::builder().configure_loader(|it| it.remote(options())).begin_open(address).unwrap();
     // The header, and then the map with the table of names, and the map's entries.
     eventually(|| opening.poll().is_none() && server.requests().len() == 3);
     gate.open();
@@ -50,8 +51,15 @@ fn a_map_opens_in_two_rounds_of_requests() {
 fn opening_goes_on_through_an_outage() {
     let (server, address) = serve(Blueprint::strip(3, 100));
     server.set_down(true);
-    assert!(World::builder().remote(options()).open(&address).unwrap_err().is_passing());
-    let mut opening = World::builder().remote(options()).begin_open(&address).unwrap();
+    assert!(
+        World::builder()
+            .configure_loader(|it| it.remote(options()))
+            .open(&address)
+            .unwrap_err()
+            .is_passing()
+    );
+    let mut opening =
+        World::builder().configure_loader(|it| it.remote(options())).begin_open(&address).unwrap();
     let error = next(&mut opening).unwrap_err();
     assert_eq!((error.kind(), error.is_passing()), (ErrorKind::Network, true));
     server.set_down(false);
@@ -72,8 +80,10 @@ fn a_missing_archive_is_not_taken_for_one_with_no_map() {
 #[test]
 fn levels_that_failed_in_an_outage_load_when_it_ends() {
     let (server, address) = serve(Blueprint::strip(200, 20_000));
-    let (mut world, mut checker) =
-        (World::builder().remote(options()).open(address).unwrap(), Checker::new());
+    let (mut world, mut checker) = (
+        World::builder().configure_loader(|it| it.remote(options())).open(address).unwrap(),
+        Checker::new(),
+    );
     let viewer = world.add_viewer(Viewer::at([50.0, 0.0, 0.0])).unwrap();
     assert_eq!((flush(&mut world, &mut checker), world.actor_count()), (Flushed::Ready, 6));
     server.set_down(true);
@@ -94,7 +104,8 @@ fn levels_that_failed_in_an_outage_load_when_it_ends() {
 #[test]
 fn a_level_of_a_replaced_archive_says_so() {
     let (server, address) = serve(Blueprint::strip(200, 20_000));
-    let mut world = World::builder().remote(options()).open(address).unwrap();
+    let mut world =
+        World::builder().configure_loader(|it| it.remote(options())).open(address).unwrap();
     server.put(PATH, Blueprint::strip(200, 20_016).build());
     world.add_viewer(Viewer::at([10_050.0, 0.0, 0.0])).unwrap();
     let flushed = flush(&mut world, &mut Checker::new());
@@ -113,7 +124,11 @@ fn a_remote_patch_goes_over_a_remote_base_or_a_local_one() {
     let patch = server.put("1.patch", patch.into_bytes().unwrap());
     std::fs::write(&file, &old).unwrap();
     for base in [server.put(PATH, old), file.path().display().to_string()] {
-        let mut world = World::builder().remote(options()).patch(&patch).open(base).unwrap();
+        let mut world = World::builder()
+            .configure_loader(|it| it.remote(options()))
+            .patch(&patch)
+            .open(base)
+            .unwrap();
         world.add_viewer(Viewer::at([50.0, 0.0, 0.0])).unwrap();
         assert_eq!(
             (flush(&mut world, &mut Checker::new()), world.actor_count()),
@@ -126,7 +141,7 @@ fn a_remote_patch_goes_over_a_remote_base_or_a_local_one() {
 fn a_travel_waits_out_an_outage_in_frames_and_fails_in_a_flush() {
     let (server, address) = serve(Blueprint::strip(3, 100));
     server.set_down(true);
-    let runtime = World::builder().remote(options());
+    let runtime = World::builder().configure_loader(|it| it.remote(options()));
     let mut engine = Engine::builder().runtime(runtime).open(address).unwrap();
     let context = engine.add_context(ContextKind::Game).id();
     engine.game(context).unwrap().open_level("map").unwrap();

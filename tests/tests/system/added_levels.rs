@@ -3,8 +3,8 @@
 use farfield::build::LevelDef;
 use farfield::loader::BoxError;
 use farfield::{
-    Aabb, AddedLevel, Area, ErrorKind, LevelRequest, LevelState, Readiness, Rule, Transform,
-    ValueRef,
+    Aabb, AddedLevel, Area, ErrorKind, Generating, LevelRequest, LevelState, Readiness, Rule,
+    Transform, ValueRef,
 };
 use farfield_tests::Event::*;
 use farfield_tests::{Blueprint, Rig, actor, at, id, tile};
@@ -25,7 +25,8 @@ fn with_hut() -> Rig {
     )
 }
 
-pub fn forest(name: &str, bounds: Aabb) -> Result<LevelDef, BoxError> {
+pub fn forest(level: &Generating) -> Result<LevelDef, BoxError> {
+    let (name, bounds) = (level.name(), level.bounds());
     match name {
         "failing" => Err("no seed".into()),
         "panicking" => panic!("a bug in the generator"),
@@ -139,6 +140,22 @@ fn a_generated_level_that_did_not_fit_comes_when_it_does() {
     assert!(matches!(rig.wait(Area::All), Readiness::DoesNotFit { .. }));
     rig.world.runtime_mut().set_memory_cap(100_000).unwrap();
     assert_eq!((rig.wait(Area::All), rig.engine.has("c0.tree")), (Readiness::Ready, true));
+}
+
+#[test]
+fn the_id_of_a_removed_level_never_names_a_later_one() {
+    let mut rig = with_hut();
+    let hut = || AddedLevel::instance("hut 1", "hut", at(0.0)).rule(Rule::always());
+    let first = rig.world.add_level(hut()).unwrap();
+    rig.wait(Area::All);
+    rig.world.remove_level(first).unwrap();
+    rig.wait(Area::All);
+    let second = rig.world.add_level(hut()).unwrap();
+    assert_eq!((rig.wait(Area::All), second.index()), (Readiness::Ready, first.index()));
+
+    assert_eq!(rig.world.remove_level(first).unwrap_err().kind(), ErrorKind::Stale);
+    assert_eq!((rig.world.level_name(first), rig.world.actors_in(first).count()), (None, 0));
+    assert_eq!(rig.world.level_state(second), farfield::LevelState::LoadedVisible);
 }
 
 #[test]

@@ -68,7 +68,7 @@ fn random_map(rng: &mut Rng) -> Blueprint {
         level = match rng.u8(..12) {
             0 => level.always_loaded(),
             1 | 2 => level.manual(),
-            _ => level.range(rng.f64() * 250.0).ignoring_height(rng.u8(..4) == 0),
+            _ => level.range(rng.f64() * 250.0).ignore_height(rng.u8(..4) == 0),
         };
         for layer in ["on", "hidden", "off"] {
             level = if rng.u8(..8) == 0 { level.layer(layer) } else { level };
@@ -84,7 +84,7 @@ fn random_map(rng: &mut Rng) -> Blueprint {
             let volume = VolumeDef::new(format!("volume{n}"), random_shape(rng));
             let target = [Target::LoadedVisible, Target::LoadedNotVisible][rng.usize(..2)];
             let served = format!("level{}", rng.u32(..count));
-            map = map.volume(volume.serves(served).target(target).enabled(rng.u8(..5) > 0));
+            map = map.volume(volume.level(served).target(target).enabled(rng.u8(..5) > 0));
         }
         let map = map.layer("on", LayerState::Active).layer("hidden", LayerState::Loaded);
         map.layer("off", LayerState::Unloaded)
@@ -154,7 +154,7 @@ fn tilted_volumes_count_together_only_if_they_meet() {
         let mut blueprint = Blueprint::new();
         for (name, x) in [("a", 0.0), ("b", metres * 2f64.sqrt())] {
             let room = Shape::cuboid([x, 0.0, 0.0], [5.0, 3.0, 50.0], [0.0, sin, 0.0, cos]);
-            let room = VolumeDef::new(name, room.unwrap()).serves(name);
+            let room = VolumeDef::new(name, room.unwrap()).level(name);
             blueprint = heavy(blueprint, name, LevelDef::manual).map(|map| map.volume(room));
         }
         measure(blueprint, |budget| budget.peak().bytes)

@@ -88,6 +88,7 @@ fn visit(world: &mut World, x: f64) -> (Readiness, Vec<String>) {
     drop(frame);
     let readiness = world.readiness(Area::All);
     world.remove_viewer(viewer).unwrap();
+    assert!(world.runtime().loader().disk_cache().unwrap().flush(LONG));
     (readiness, uploads)
 }
 
@@ -111,7 +112,7 @@ fn strip() -> Blueprint {
 #[test]
 fn a_downloaded_sphere_plays_offline_to_its_edge_with_its_stand_ins() {
     let host = Host::new(strip());
-    let mut world = host.prepare(World::builder, |_| Region::Around([500.0, 0.0, 0.0], 350.0));
+    let mut world = host.prepare(World::builder, |_| Region::around([500.0, 0.0, 0.0], 350.0));
     let mut uploads = Vec::new();
     for x in [150.0, 500.0, 850.0] {
         let (readiness, more) = visit(&mut world, x);
@@ -146,8 +147,8 @@ fn a_sphere_has_the_levels_of_its_volumes_and_of_layers_that_are_off() {
         .level(tile("castle", 300.0).manual())
         .template(LevelDef::new("cart").actor(actor("cart", 0.0).asset("cart.mesh")))
         .map(|map| map.layer("festival", LayerState::Unloaded))
-        .map(|map| map.volume(VolumeDef::new("door", door).serves("cellar")));
-    let world = Host::new(blueprint).prepare(World::builder, |_| Region::Around([0.0; 3], 100.0));
+        .map(|map| map.volume(VolumeDef::new("door", door).level("cellar")));
+    let world = Host::new(blueprint).prepare(World::builder, |_| Region::around([0.0; 3], 100.0));
     let loads = |name: &str| world.runtime().loader().load(name).wait(LONG).is_ok();
     let levels = ["cellar", "fair", "shop", "castle"];
     assert_eq!(levels.map(|level| loads(&crate::package(level))), [true, true, true, false]);
@@ -195,10 +196,17 @@ fn a_visited_place_opens_offline_and_another_loads_when_the_host_returns() {
 }
 
 #[test]
-fn a_cache_that_a_loader_of_ones_own_would_not_use_is_refused() {
-    let builder = World::builder().disk_cache(DiskCache::new("unused", 1 << 20));
-    let error = builder.loader(Loader::builder().build().unwrap()).build().unwrap_err();
-    assert!(error.kind() == ErrorKind::Invalid && error.to_string().contains("disk cache"));
+fn loader_settings_add_up_and_a_running_loader_takes_none() {
+    let workers =
+        |builder: farfield::RuntimeBuilder| builder.build().map(|it| it.loader().workers());
+    let three = || World::builder().configure_loader(|it| it.workers(3));
+    let running = || Loader::builder().workers(0).build().unwrap();
+    assert_eq!(workers(three().configure_loader(|it| it.cache_bytes(0))), Ok(3));
+    assert_eq!(workers(three().loader(running())), Ok(0));
+
+    let error =
+        workers(three().loader(running()).configure_loader(|it| it.workers(1))).unwrap_err();
+    assert!(error.kind() == ErrorKind::Invalid && error.to_string().contains("running already"));
 }
 
 #[test]
@@ -206,8 +214,8 @@ fn a_region_that_makes_no_sense_is_refused() {
     let host = Host::new(strip());
     let world = host.open();
     let kind = |region| world.download(region).unwrap_err().kind();
-    assert_eq!(kind(Region::Around([f64::NAN; 3], 1.0)), ErrorKind::Invalid);
-    assert_eq!(kind(Region::Around([0.0; 3], -1.0)), ErrorKind::Invalid);
+    assert_eq!(kind(Region::around([f64::NAN; 3], 1.0)), ErrorKind::Invalid);
+    assert_eq!(kind(Region::around([0.0; 3], -1.0)), ErrorKind::Invalid);
     assert_eq!(kind(Region::Level(LevelId::from_index(999))), ErrorKind::Stale);
-    world.download(Region::Around([0.0; 3], f64::INFINITY)).unwrap().wait(LONG).unwrap();
+    world.download(Region::around([0.0; 3], f64::INFINITY)).unwrap().wait(LONG).unwrap();
 }

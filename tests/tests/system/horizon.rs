@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use farfield::content::COLLISION_KIND;
 use farfield::inspect::Inspector;
 use farfield::loader::Archive;
-use farfield::{ActorId, Kind, LevelState, Viewer};
+use farfield::{ActorId, LevelState, Viewer};
 use farfield_cook::Cooker;
 use farfield_tests::{Event, Rig};
 
@@ -147,8 +147,7 @@ fn a_bridge_that_is_cut_is_there_from_either_end() {
 
 #[test]
 fn a_server_reads_the_collision_near_it_and_no_proxy() {
-    let mut rig =
-        Rig::with(LAND.clone(), 1, |builder| builder.only_kinds([Kind::new(COLLISION_KIND)]));
+    let mut rig = Rig::with(LAND.clone(), 1, |builder| builder.only_kinds([COLLISION_KIND]));
     rig.viewer(0.0);
     rig.settle();
     let read = rig.disk.packages_read();

@@ -88,7 +88,9 @@ fn of_two_levels_that_do_not_both_fit_one_loads_whole_and_they_never_take_turns(
 
     for step in 0..1200 {
         let (sin, cos) = (f64::from(step) / 60.0).sin_cos();
-        rig.world.set_viewer(viewer, Viewer::at([cos, 0.0, sin]).facing([cos, 0.0, sin])).unwrap();
+        rig.world
+            .set_viewer(viewer, Viewer::at([cos, 0.0, sin]).with_direction([cos, 0.0, sin]))
+            .unwrap();
         rig.frame();
     }
     assert_eq!((rig.visible().concat(), rig.world.stats().uploads), (kept, 8));
@@ -109,7 +111,7 @@ fn a_level_is_safe_from_being_displaced_for_the_dwell_time() {
     rig.move_to(viewer, 450.0);
     rig.run(45);
     assert_eq!(rig.visible(), ["a"]);
-    assert!(rig.world.readiness(Area::Around([450.0, 0.0, 0.0], 1.0)).is_pending());
+    assert!(rig.world.readiness(Area::around([450.0, 0.0, 0.0], 1.0)).is_pending());
     rig.run(30);
     assert_eq!(rig.visible(), ["b"]);
 }

@@ -213,7 +213,7 @@ fn a_car_driven_over_a_level_that_is_only_loaded_stays_spawned() {
         .manual()
         .bounds(farfield::Aabb::new([40.0, -3.0, -5.0], [60.0, -1.0, 5.0]));
     let near = VolumeDef::new("near", farfield::Shape::sphere([50.0, 0.0, 0.0], 40.0).unwrap());
-    let near = near.target(farfield::Target::LoadedNotVisible).serves("cellar");
+    let near = near.target(farfield::Target::LoadedNotVisible).level("cellar");
     let mut rig =
         Rig::new(Blueprint::strip(1, 10).level(cellar).map(|map| map.volume(near)).build());
     let viewer = rig.viewer(0.0);
@@ -233,7 +233,7 @@ fn a_body_on_a_requested_level_is_active_only_while_that_is_there() {
             rig.wait(farfield::Area::All);
             rig.world.spawn(actor("cart", 50.0).mobile(true)).unwrap();
         } else {
-            rig.world.unload_level("arena", false).unwrap();
+            rig.world.unload_level("arena").unwrap();
         }
         rig.settle();
         assert_eq!(

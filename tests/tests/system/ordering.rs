@@ -98,7 +98,7 @@ fn ten_thousand_actors_come_and_go_with_no_frame_over_by_more_than_a_batch() {
             if visible {
                 rig.world.load_level("a", LevelRequest::visible())
             } else {
-                rig.world.unload_level("a", false)
+                rig.world.unload_level("a")
             }
             .unwrap();
             let mut frames = 0;
@@ -153,7 +153,7 @@ fn removal_gets_its_share_while_urgent_spawns_never_end() {
     rig.world.load_level("new", LevelRequest::visible()).unwrap();
     rig.run_until(|rig| rig.state("new") == LevelState::MakingVisible);
     let before = rig.world.stats().actors_spawned;
-    rig.world.unload_level("old", false).unwrap();
+    rig.world.unload_level("old").unwrap();
     rig.run_until(|rig| rig.state("old") == LevelState::Unloaded);
     let meanwhile = rig.world.stats().actors_spawned - before;
     assert!((600..1200).contains(&meanwhile), "{meanwhile} spawned while 301 despawned");

@@ -2,7 +2,7 @@
 
 use farfield::LevelState::*;
 use farfield::build::VolumeDef;
-use farfield::{Area, ErrorKind, Flushed, LayerState, LevelRequest, Shape, Target};
+use farfield::{Area, ErrorKind, Flushed, LayerState, LevelRequest, Shape, Target, UnloadRequest};
 use farfield_tests::{Blueprint, Rig, tile};
 
 use crate::{NOWHERE, package};
@@ -41,7 +41,7 @@ fn a_request_can_be_awaited_and_repeats_are_joined() {
     let again = rig.world.load_level("a", LevelRequest::visible()).unwrap();
     rig.frame();
     assert_eq!(again.result(), Some(Ok(())));
-    let gone = rig.world.unload_level("a", false).unwrap();
+    let gone = rig.world.unload_level("a").unwrap();
     rig.run_until(|_| gone.result().is_some());
     assert_eq!((gone.result(), rig.state("a")), (Some(Ok(())), Unloaded));
 }
@@ -76,7 +76,7 @@ fn a_request_that_cannot_be_met_says_why() {
 fn blocking_requests_make_a_flush_due_both_ways() {
     let mut rig = manual(&["a"]);
     (rig.budget, rig.engine.actor_cost) = Default::default();
-    rig.world.load_level("a", LevelRequest::visible().blocking()).unwrap();
+    rig.world.load_level("a", LevelRequest::visible().blocking(true)).unwrap();
     for end in [LoadedVisible, Unloaded] {
         rig.frame();
         assert!(rig.world.is_flush_due());
@@ -84,7 +84,7 @@ fn blocking_requests_make_a_flush_due_both_ways() {
             (rig.flush(Area::Blocking), rig.state("a"), rig.world.is_flush_due()),
             (Flushed::Ready, end, false)
         );
-        rig.world.unload_level("a", true).unwrap();
+        rig.world.unload_level_with("a", UnloadRequest::default().blocking(true)).unwrap();
     }
 }
 
@@ -93,7 +93,7 @@ fn unloading_by_name_leaves_a_level_that_a_viewer_wants() {
     let mut rig = Rig::new(Blueprint::strip(1, 100).build());
     rig.viewer(0.0);
     rig.settle();
-    let promise = rig.world.unload_level("t0", false).unwrap();
+    let promise = rig.world.unload_level("t0").unwrap();
     rig.frame();
     assert_eq!((promise.result(), rig.state("t0")), (Some(Ok(())), LoadedVisible));
 }
@@ -102,8 +102,8 @@ fn unloading_by_name_leaves_a_level_that_a_viewer_wants() {
 fn an_interior_loads_in_the_porch_shows_inside_and_leaves_after_the_cool_down() {
     let sphere = |radius| Shape::sphere([0.0; 3], radius).unwrap();
     let porch =
-        VolumeDef::new("porch", sphere(30.0)).serves("room").target(Target::LoadedNotVisible);
-    let inside = VolumeDef::new("Inside", sphere(10.0)).serves("room");
+        VolumeDef::new("porch", sphere(30.0)).level("room").target(Target::LoadedNotVisible);
+    let inside = VolumeDef::new("Inside", sphere(10.0)).level("room");
     let mut rig = Rig::new(
         Blueprint::new()
             .level(tile("room", 0.0).manual())

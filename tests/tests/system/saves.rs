@@ -1,8 +1,8 @@
 //! Saves: taking, storing and restoring them, also after the map was cooked again.
 
 use farfield::{
-    ActorDef, AddedLevel, Area, Change, ErrorKind, Flushed, LayerState, Notice, Restored, Save,
-    ValueRef,
+    ActorDef, AddedLevel, Area, Change, ErrorKind, Flushed, Generating, LayerState, Notice,
+    Restored, Save, ValueRef,
 };
 use farfield_tests::{Blueprint, Rig, actor, at, id, tile};
 
@@ -167,7 +167,8 @@ fn entries_whose_actors_have_gone_are_reported_and_kept_for_their_return() {
 fn a_generator_that_has_lost_a_changed_actor_is_reported() {
     let bytes = bytes_of(&played().world.save());
     let mut rig = town(128.0, &[]);
-    rig.world.set_generator("forest", |name: &str, _| Ok(farfield::build::LevelDef::new(name)));
+    rig.world
+        .set_generator("forest", |it: &Generating| Ok(farfield::build::LevelDef::new(it.name())));
     rig.viewer(0.0);
     restore(&mut rig, &bytes);
     assert!(rig.engine.notices().any(

@@ -137,7 +137,7 @@ fn a_target_reversed_in_any_state_settles() {
                 if state == Removed {
                     rig.world.remove_level(level)
                 } else {
-                    rig.world.unload_level("a", false).map(drop)
+                    rig.world.unload_level("a").map(drop)
                 }
                 .unwrap();
             }
@@ -148,7 +148,7 @@ fn a_target_reversed_in_any_state_settles() {
                 let asked = if visible {
                     rig.world.load_level("a", LevelRequest::visible())
                 } else {
-                    rig.world.unload_level("a", false)
+                    rig.world.unload_level("a")
                 };
                 assert_eq!(asked.is_err(), state == Removed);
                 rig.frame();
@@ -184,7 +184,7 @@ fn a_viewer_at_nan_or_with_an_infinite_range_is_refused_and_the_world_goes_on() 
         assert_eq!(error.kind(), ErrorKind::Invalid);
         assert!(error.to_string().contains("finite"), "{error}");
     }
-    assert!(matches!(rig.world.readiness(Area::Around([f64::NAN; 3], 1.0)), Readiness::Failed(_)));
+    assert!(matches!(rig.world.readiness(Area::around([f64::NAN; 3], 1.0)), Readiness::Failed(_)));
     rig.settle();
     assert_eq!(rig.visible(), ["t0", "t1", "t2"]);
 }

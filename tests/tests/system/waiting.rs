@@ -14,7 +14,7 @@ fn an_area_is_ready_only_once_its_actors_are_spawned() {
     let mut rig = Rig::new(Blueprint::new().level(tile("a", 0.0).actors(crowd)).build());
     rig.engine.actor_cost = Duration::from_micros(100);
     rig.viewer(0.0);
-    let (area, mut fractions) = (Area::Around([0.0; 3], 20.0), Vec::new());
+    let (area, mut fractions) = (Area::around([0.0; 3], 20.0), Vec::new());
     while let Readiness::Pending(fraction) = rig.world.readiness(area) {
         fractions.push(fraction);
         rig.frame();
@@ -36,7 +36,7 @@ fn an_area_with_a_corrupt_floor_fails_and_can_be_tried_again() {
         "{error}"
     );
     assert_eq!((rig.visible(), rig.state("t1")), (vec!["t0", "t2"], LevelState::FailedToLoad));
-    assert_eq!(rig.world.readiness(Area::Around([0.0; 3], 10.0)), Readiness::Ready);
+    assert_eq!(rig.world.readiness(Area::around([0.0; 3], 10.0)), Readiness::Ready);
     rig.run(600);
     assert_eq!(
         rig.world.stats().levels_failed,
@@ -56,7 +56,7 @@ fn readiness_knows_of_a_teleport_before_the_next_frame() {
     rig.settle();
     assert!(rig.world.readiness(Area::Viewer(viewer)).is_ready());
     rig.move_to(viewer, 0.0);
-    for area in [Area::Viewer(viewer), Area::All, Area::Around([0.0; 3], 1.0)] {
+    for area in [Area::Viewer(viewer), Area::All, Area::around([0.0; 3], 1.0)] {
         assert!(rig.world.readiness(area).is_pending(), "{area:?}");
     }
 }
@@ -89,7 +89,7 @@ fn a_flush_ends_complete_or_says_why_not() {
 fn a_flush_of_an_area_that_nothing_asks_for_ends_at_once() {
     let mut rig = Rig::new(Blueprint::strip(1, 100).build());
     rig.viewer(NOWHERE);
-    let error = rig.flush(Area::Around([0.0; 3], 10.0)).into_result().unwrap_err();
+    let error = rig.flush(Area::around([0.0; 3], 10.0)).into_result().unwrap_err();
     assert!(error.to_string().contains("no viewer or request asks"), "{error}");
 }
 
@@ -98,7 +98,7 @@ fn a_flush_does_not_wait_for_what_lies_outside_its_area() {
     let mut rig = Rig::new(Blueprint::strip(5, 2_000_000).build());
     rig.disk.hold("t4.mesh");
     rig.viewer(0.0);
-    assert_eq!(rig.flush(Area::Around([0.0; 3], 50.0)), Flushed::Ready);
+    assert_eq!(rig.flush(Area::around([0.0; 3], 50.0)), Flushed::Ready);
     assert_eq!(
         (rig.state("t0"), rig.state("t4")),
         (LevelState::LoadedVisible, LevelState::Loading)
@@ -249,4 +249,29 @@ fn what_failed_for_a_passing_reason_comes_by_itself() {
             && rig.engine.has("horse")
             && rig.world.runtime().hold_readiness(icon).is_ready()
     });
+}
+
+#[test]
+fn the_progress_of_everything_rises_from_little_at_a_start_a_teleport_and_a_restore() {
+    fn watch(rig: &mut Rig) {
+        let mut fractions = Vec::new();
+        while let Readiness::Pending(fraction) = rig.world.readiness(Area::All) {
+            fractions.push(fraction);
+            rig.frame();
+        }
+        assert!(fractions.is_sorted() && fractions[0] < 0.01, "{fractions:?}");
+        assert!(fractions.iter().any(|fraction| (0.75..0.95).contains(fraction)), "{fractions:?}");
+    }
+    let tiles = (0..600).map(|n| tile(&format!("t{n}"), f64::from(n % 2) * 5000.0));
+    let mut rig = Rig::new(tiles.fold(Blueprint::new(), Blueprint::level).build());
+    rig.engine.actor_cost = Duration::from_micros(100);
+    rig.settle();
+    let viewer = rig.viewer(0.0);
+    watch(&mut rig);
+    rig.move_to(viewer, 5000.0);
+    watch(&mut rig);
+    let save = rig.world.save();
+    let restored = rig.world.restore(&save).unwrap();
+    watch(&mut rig);
+    assert!(restored.result().unwrap().is_ok());
 }

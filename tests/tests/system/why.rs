@@ -20,7 +20,7 @@ fn reasons(rig: &Rig, level: &str) -> Vec<String> {
 #[test]
 fn every_rule_and_viewer_that_wants_a_level_is_named() {
     let porch = VolumeDef::new("porch", Shape::sphere([-200.0, 0.0, 0.0], 5.0).unwrap());
-    let mut rig = Rig::new(Blueprint::strip(8, 1000).map(|m| m.volume(porch.serves("t0"))).build());
+    let mut rig = Rig::new(Blueprint::strip(8, 1000).map(|m| m.volume(porch.level("t0"))).build());
     let walker = rig.viewer(-200.0);
     rig.world.preload([-30.0, 0.0, 0.0]).unwrap();
     rig.world.load_level("t0", LevelRequest::hidden()).unwrap();

@@ -104,8 +104,8 @@ impl LevelDef {
     }
 
     /// Measures its distance on the ground plane alone.
-    pub fn ignoring_height(mut self, ignore: bool) -> Self {
-        self.rule = self.rule.ignoring_height(ignore);
+    pub fn ignore_height(mut self, ignore: bool) -> Self {
+        self.rule = self.rule.with_ignore_height(ignore);
         self
     }
 
@@ -117,7 +117,7 @@ impl LevelDef {
 
     /// Says that play should wait for it whenever it is needed.
     pub fn blocking(mut self, blocking: bool) -> Self {
-        self.rule = self.rule.blocking(blocking);
+        self.rule = self.rule.with_blocking(blocking);
         self
     }
 
@@ -139,9 +139,9 @@ impl LevelDef {
 
     fn when(mut self, rule: Rule) -> Self {
         self.rule = rule
-            .ignoring_height(self.rule.ignores_height())
+            .with_ignore_height(self.rule.ignores_height())
             .with_priority(self.rule.priority())
-            .blocking(self.rule.blocks());
+            .with_blocking(self.rule.blocks());
         self
     }
 

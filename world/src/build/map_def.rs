@@ -95,26 +95,26 @@ impl VolumeDef {
     }
 
     /// Adds a level to those that it asks for, by its full name in any case.
-    pub fn serves(mut self, level: impl Into<String>) -> Self {
+    pub fn level(mut self, level: impl Into<String>) -> Self {
         self.levels.push(level.into());
         self
     }
 
     /// Sets what it asks for: `LoadedVisible` or `LoadedNotVisible`.
     pub fn target(mut self, target: Target) -> Self {
-        self.volume = self.volume.target(target);
+        self.volume = self.volume.with_target(target);
         self
     }
 
     /// Says that play should wait for its levels while a viewer is inside.
     pub fn blocking(mut self, blocking: bool) -> Self {
-        self.volume = self.volume.blocking(blocking);
+        self.volume = self.volume.with_blocking(blocking);
         self
     }
 
     /// Whether it starts switched on.
     pub fn enabled(mut self, enabled: bool) -> Self {
-        self.volume = self.volume.enabled(enabled);
+        self.volume = self.volume.with_enabled(enabled);
         self
     }
 }

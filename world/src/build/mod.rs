@@ -42,7 +42,3 @@ pub use level_def::LevelDef;
 pub use map_def::{MapDef, VolumeDef};
 pub use partition::Partitioner;
 pub use writer::{MapSummary, WorldWriter};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/building.md")]
-struct Guide;

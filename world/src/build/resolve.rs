@@ -109,7 +109,7 @@ fn rule(level: &LevelDef, layers: &FxHashMap<String, LayerId>) -> Result<Rule, B
     level.rule.check().map_err(BuildError::invalid)?;
     level.layers.iter().try_fold(level.rule.clone(), |rule, name| {
         match layers.get(&names::folded(name)) {
-            Some(&layer) => Ok(rule.in_layer(layer)),
+            Some(&layer) => Ok(rule.with_layer(layer)),
             None => {
                 let error = format!("it is in data layer {name:?}, which the map does not declare");
                 // The partitioner names its own levels, so an actor says more about where to look.
@@ -151,13 +151,13 @@ fn volumes(defs: &[VolumeDef], levels: &Levels) -> Result<Vec<(String, Volume)>,
         if !taken.insert(names::folded(&def.name)) {
             return Err(fail("another volume has that name, case aside"));
         }
-        if def.volume.asks_for() < Target::LoadedNotVisible {
+        if def.volume.target() < Target::LoadedNotVisible {
             return Err(fail("its target must be LoadedVisible or LoadedNotVisible"));
         }
         let mut volume = def.volume.clone();
         for name in &def.levels {
             let unknown = || fail(&format!("it serves {name:?}, which is no level of the map"));
-            volume = volume.serving(levels.find(name).ok_or_else(unknown)?);
+            volume = volume.with_level(levels.find(name).ok_or_else(unknown)?);
         }
         Ok((def.name.clone(), volume))
     };

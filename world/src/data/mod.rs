@@ -1,6 +1,7 @@
 //! The plain values that building, the formats and the runtime share.
 
 mod actor;
+mod added;
 mod id;
 mod settings;
 mod transform;
@@ -8,6 +9,8 @@ mod value;
 
 pub use actor::ActorDef;
 pub(crate) use actor::{ActorFlags, Placement};
+pub(crate) use added::AddedContent;
+pub use added::AddedLevel;
 pub use id::{ActorId, ParseActorIdError};
 pub use settings::Settings;
 pub use transform::Transform;

@@ -34,7 +34,7 @@ impl MapInfo {
 
     /// The level with this id, if the map has one.
     pub fn level(&self, id: LevelId) -> Option<LevelInfo<'_>> {
-        (id.index() < self.data.level_count()).then_some(LevelInfo { map: self, id })
+        self.data.has_level(id).then_some(LevelInfo { map: self, id })
     }
 
     /// The level called `name`, in any case and with or without its folders; a full name wins.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use farfield_loader::{BoxError, DiskCache, Kind, Loader, Package};
+use farfield_loader::{BoxError, Kind, Loader, LoaderBuilder, Package};
 use farfield_streaming::Config;
 
 use super::Runtime;
@@ -18,26 +18,25 @@ use crate::single::{Opening, World};
 #[must_use]
 pub struct RuntimeBuilder {
     loader: Option<Loader>,
+    /// Once they have been changed.
+    loader_settings: Option<LoaderBuilder>,
     policy: Policy,
     config: Config,
     limits: WorldLimits,
     upload_bytes_per_frame: u64,
     map: Option<String>,
     patches: Vec<PathBuf>,
-    workers_give_way: bool,
-    disk_cache: Option<DiskCache>,
     #[cfg(feature = "watch")]
     watch: bool,
     #[cfg(feature = "watch")]
     settle_time: Duration,
-    #[cfg(feature = "remote")]
-    remote: Option<farfield_loader::RemoteOptions>,
 }
 
 impl Default for RuntimeBuilder {
     fn default() -> Self {
         Self {
             loader: None,
+            loader_settings: None,
             policy: Policy {
                 cap_bytes: 2 << 30,
                 dwell: Duration::from_secs(1),
@@ -51,31 +50,34 @@ impl Default for RuntimeBuilder {
             upload_bytes_per_frame: 64 << 20,
             map: None,
             patches: Vec::new(),
-            workers_give_way: false,
-            disk_cache: None,
             #[cfg(feature = "watch")]
             watch: false,
             #[cfg(feature = "watch")]
             settle_time: super::watch::SETTLE_TIME,
-            #[cfg(feature = "remote")]
-            remote: None,
         }
     }
 }
 
 impl RuntimeBuilder {
-    /// Uses this loader, with its workers, mounts and clock, in place of a default one. The
-    /// runtime sets its [spare limit](Loader::set_spare_limit), so give each runtime its own.
-    pub fn loader(mut self, loader: Loader) -> Self {
-        self.loader = Some(loader);
+    /// Changes the settings of the loader that the runtime starts, such as its workers, its disk
+    /// cache and how it reaches addresses. Calls add up.
+    ///
+    /// ```
+    /// let builder = farfield_world::World::builder().configure_loader(|loader| loader.workers(2));
+    /// ```
+    pub fn configure_loader(
+        mut self,
+        configure: impl FnOnce(LoaderBuilder) -> LoaderBuilder,
+    ) -> Self {
+        self.loader_settings = Some(configure(self.loader_settings.unwrap_or_default()));
         self
     }
 
-    /// Has the default loader's workers [give way](farfield_loader::LoaderBuilder::workers_give_way)
-    /// to the game's threads. It is off by default. A loader of your own keeps its setting.
-    pub fn workers_give_way(mut self, give_way: bool) -> Self {
-        self.workers_give_way = give_way;
-        self
+    /// Uses a loader that is running already, with its settings and mounts, in place of all that
+    /// was [configured](Self::configure_loader) so far. To configure it afterwards is an error. The
+    /// runtime sets its [spare limit](Loader::set_spare_limit), so give each runtime its own.
+    pub fn loader(self, loader: Loader) -> Self {
+        Self { loader: Some(loader), loader_settings: None, ..self }
     }
 
     /// The most that levels and assets may take, in flight, live, cached and as garbage: 2 GiB by
@@ -163,21 +165,6 @@ impl RuntimeBuilder {
         self
     }
 
-    /// How addresses are reached: by [`open`](Self::open), for [patches](Self::patch), and by later
-    /// mounts on the runtime's [loader](Runtime::loader).
-    #[cfg(feature = "remote")]
-    pub fn remote(mut self, options: farfield_loader::RemoteOptions) -> Self {
-        self.remote = Some(options);
-        self
-    }
-
-    /// Keeps on the disk what is fetched from an address. With a [loader](Self::loader) of your
-    /// own, give the cache to that loader's builder instead.
-    pub fn disk_cache(mut self, cache: DiskCache) -> Self {
-        self.disk_cache = Some(cache);
-        self
-    }
-
     /// Watches the files and folders that are mounted by path, now or later, and
     /// [reloads](Runtime::reload) when one is saved. Off by default.
     #[cfg(feature = "watch")]
@@ -193,20 +180,16 @@ impl RuntimeBuilder {
         self
     }
 
-    /// A runtime with no world yet. Fails if a default loader's threads cannot be started.
-    pub fn build(self) -> Result<Runtime, Error> {
-        let default = Loader::builder().workers_give_way(self.workers_give_way);
-        let loader = match (self.loader, self.disk_cache.clone()) {
+    /// A runtime with no world yet. Fails if its loader's threads cannot be started.
+    pub fn build(mut self) -> Result<Runtime, Error> {
+        let loader = match (self.loader.take(), self.loader_settings.take()) {
+            (None, settings) => settings.unwrap_or_default().build()?,
             (Some(loader), None) => loader,
             (Some(_), Some(_)) => {
-                let why = "a loader of your own gets its disk cache from its own builder";
+                let why = "`configure_loader` cannot change a loader that is running already";
                 return Err(Error::new(ErrorKind::Invalid, why));
             }
-            (None, Some(cache)) => default.disk_cache(cache).build()?,
-            (None, None) => default.build()?,
         };
-        #[cfg(feature = "remote")]
-        self.remote.iter().for_each(|options| loader.set_remote(options.clone()));
         #[cfg(feature = "watch")]
         let watch = self.watch.then(|| super::watch::Watch::new(self.settle_time));
         let limits = self.limits.clone();
@@ -214,7 +197,7 @@ impl RuntimeBuilder {
             Ok(Arc::new(LevelData::parse(package.bytes().clone(), &limits)?))
         };
         let Self { policy, config, limits, upload_bytes_per_frame, .. } =
-            Self { loader: None, ..self }.preparer(LEVEL_KIND, parse);
+            self.preparer(LEVEL_KIND, parse);
         Ok(Runtime {
             residency: Residency::new(Io::new(loader), policy),
             worlds: Default::default(),

@@ -25,12 +25,12 @@ use slotmap::SlotMap;
 pub use self::builder::RuntimeBuilder;
 pub use self::flush::Flushed;
 pub use self::frame::Frame;
-pub use self::stats::{Memory, Stats};
 use crate::error::{Error, ErrorKind};
 use crate::format::WorldLimits;
 use crate::handle::{HoldId, HoldKey, WorldId, WorldKey};
 use crate::map::{Map, MapTicket};
 use crate::residency::Residency;
+use crate::stats::Stats;
 use crate::why::Why;
 use crate::world::WorldState;
 

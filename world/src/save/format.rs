@@ -7,11 +7,10 @@ use farfield_loader::Bytes;
 
 use super::{LevelChanges, Snapshot};
 use crate::collections::IdMap;
-use crate::data::ActorId;
+use crate::data::{ActorId, AddedContent, AddedLevel};
 use crate::format::wire::{Reader, Writer};
 use crate::format::{Envelope, FormatError, LevelData, WorldLimits, names, parts, require};
 use crate::play::{Loose, Place, Record};
-use crate::world::{AddedContent, AddedLevel};
 
 const SAVE: Envelope = Envelope { magic: *b"FFSV", version: 1, noun: "save" };
 const CHANGES: Envelope = Envelope { magic: *b"FFLC", version: 1, noun: "set of level changes" };

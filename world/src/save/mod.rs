@@ -10,9 +10,8 @@ use std::sync::Arc;
 use farfield_streaming::LayerState;
 
 use crate::collections::IdMap;
-use crate::data::ActorId;
+use crate::data::{ActorId, AddedLevel};
 use crate::play::{Orphans, Place, Record};
-use crate::world::AddedLevel;
 
 /// Ends a walk up the parents of a save that was tampered with, where they may go round.
 const MOST_ANCESTORS: usize = 10_000;

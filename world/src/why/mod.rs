@@ -16,7 +16,7 @@ use farfield_streaming::{LayerState, LevelId, Target, ViewerId, VolumeId};
 pub use self::stopwatch::Timings;
 pub(crate) use self::stopwatch::{Lap, Stopwatch};
 use crate::error::Error;
-use crate::world::LevelState;
+use crate::states::LevelState;
 
 /// All that bears on one level, as of the last frame.
 #[derive(Clone, Debug, PartialEq)]

@@ -4,75 +4,53 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use farfield_loader::BoxError;
-use farfield_streaming::{Aabb, LevelId, Rule};
+use farfield_streaming::{Aabb, LevelId};
 
 use super::WorldState;
 use crate::build::LevelDef;
-use crate::data::{ActorDef, ActorId, Transform, Value};
+use crate::data::{ActorDef, ActorId, AddedContent, AddedLevel, Value};
 use crate::error::{Error, ErrorKind};
 use crate::format::{LevelData, LevelEncoder, names, template_package};
 use crate::io::Route;
 use crate::map::Cooked;
 use crate::residency::Residency;
 
-/// Makes levels' actors on the workers. A closure that takes the name and the bounds is one.
+/// The level that a [`Generator`] is asked to fill.
+#[derive(Clone, Copy, Debug)]
+pub struct Generating<'a> {
+    name: &'a str,
+    bounds: Aabb,
+}
+
+impl<'a> Generating<'a> {
+    /// A level to try a generator on, outside any world.
+    pub fn new(name: &'a str, bounds: Aabb) -> Self {
+        Self { name, bounds }
+    }
+
+    /// The name that it was [added](AddedLevel::generated) under.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
+    /// The bounds that it was added with.
+    pub fn bounds(&self) -> Aabb {
+        self.bounds
+    }
+}
+
+/// Makes levels' actors on the workers. A closure that takes a [`&Generating`](Generating) is one.
 ///
 /// It is asked each time a level loads, and must give the same actors with the same ids, since
 /// play's changes are kept by id. An error or a panic fails that level alone.
 pub trait Generator: Send + Sync + 'static {
     /// The actors of one level, in world coordinates. The result's own rule is ignored.
-    fn generate(&self, level: &str, bounds: Aabb) -> Result<LevelDef, BoxError>;
+    fn generate(&self, level: &Generating<'_>) -> Result<LevelDef, BoxError>;
 }
 
-impl<F: Fn(&str, Aabb) -> Result<LevelDef, BoxError> + Send + Sync + 'static> Generator for F {
-    fn generate(&self, level: &str, bounds: Aabb) -> Result<LevelDef, BoxError> {
-        self(level, bounds)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Content {
-    Instance { source: String, transform: Transform },
-    Generated { generator: String, bounds: Aabb },
-}
-
-/// A level to [add](WorldState::add_level) to a running world. It streams by distance unless given
-/// another rule.
-#[derive(Clone, Debug, PartialEq)]
-#[must_use]
-pub struct AddedLevel {
-    pub(crate) name: Arc<str>,
-    pub(crate) content: Content,
-    pub(crate) rule: Rule,
-}
-
-impl AddedLevel {
-    /// A copy of `source`, a template of the archive or a level of the map, moved by `transform`.
-    /// Its actors have ids of their own, given by [`ActorId::in_instance`], and their references
-    /// to each other follow.
-    pub fn instance(name: &str, source: &str, transform: Transform) -> Self {
-        let content = Content::Instance { source: source.into(), transform };
-        Self { name: name.into(), content, rule: Rule::distance() }
-    }
-
-    /// A level that the [generator](WorldState::set_generator) of that name fills.
-    pub fn generated(name: &str, generator: &str, bounds: Aabb) -> Self {
-        let content = Content::Generated { generator: generator.into(), bounds };
-        Self { name: name.into(), content, rule: Rule::distance() }
-    }
-
-    /// When it is wanted.
-    pub fn rule(mut self, rule: Rule) -> Self {
-        self.rule = rule;
-        self
-    }
-}
-
-impl ActorId {
-    /// The id that this cooked actor has in the [instance](AddedLevel::instance) of that name.
-    #[must_use]
-    pub fn in_instance(self, instance: &str) -> Self {
-        self.distinguished(instance.as_bytes())
+impl<F: Fn(&Generating<'_>) -> Result<LevelDef, BoxError> + Send + Sync + 'static> Generator for F {
+    fn generate(&self, level: &Generating<'_>) -> Result<LevelDef, BoxError> {
+        self(level)
     }
 }
 
@@ -186,14 +164,14 @@ impl WorldState {
             ));
         }
         let bounds = match &level.content {
-            Content::Generated { generator, .. } if !self.added.has_generator(generator) => {
+            AddedContent::Generated { generator, .. } if !self.added.has_generator(generator) => {
                 return Err(refuse(
                     ErrorKind::NotFound,
                     &format!("there is no generator {generator:?}"),
                 ));
             }
-            Content::Generated { bounds, .. } => *bounds,
-            Content::Instance { source, transform } => {
+            AddedContent::Generated { bounds, .. } => *bounds,
+            AddedContent::Instance { source, transform } => {
                 let of_map = || Some(self.streamer.bounds(self.map().find_level(source).ok()?));
                 let bounds = self
                     .cooked
@@ -217,9 +195,8 @@ impl WorldState {
         Ok(Some(bounds))
     }
 
-    /// Takes a level out of the world, whatever asks for it. What play changed in it is kept. The
-    /// id of an added level may be given to another once it is announced
-    /// [`Removed`](crate::LevelState::Removed).
+    /// Takes a level out of the world, whatever asks for it. What play changed in it is kept. Its
+    /// id is stale from then on, also for a later level of the same name.
     ///
     /// For a level of the map this lasts as long as the world, and is not part of a save.
     ///
@@ -289,16 +266,19 @@ impl WorldState {
     ) -> impl FnOnce() -> Result<LevelData, BoxError> + use<> {
         let level = self.added.levels[&id].clone();
         let generator = match &level.content {
-            Content::Generated { generator, .. } => self.added.generators.get(generator).cloned(),
-            Content::Instance { .. } => None,
+            AddedContent::Generated { generator, .. } => {
+                self.added.generators.get(generator).cloned()
+            }
+            AddedContent::Instance { .. } => None,
         };
         let limits = self.cooked.limits.clone();
         move || {
             let actors = match (&level.content, source, generator) {
-                (Content::Generated { bounds, .. }, _, Some(generator)) => {
-                    return Ok(generator.generate(&level.name, *bounds)?.into_data(&limits)?);
+                (AddedContent::Generated { bounds, .. }, _, Some(generator)) => {
+                    let made = generator.generate(&Generating::new(&level.name, *bounds))?;
+                    return Ok(made.into_data(&limits)?);
                 }
-                (Content::Instance { transform, .. }, Some(source), _) => {
+                (AddedContent::Instance { transform, .. }, Some(source), _) => {
                     let mut actors = copy_actors(&source, |id| id.in_instance(&level.name));
                     for actor in &mut actors {
                         actor.bounds =

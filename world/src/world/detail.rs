@@ -7,9 +7,9 @@
 
 use farfield_streaming::{LayerState, LevelId, Target};
 
-use super::states::Content;
 use super::{LevelState, Phase, WorldState};
 use crate::rank::{Rank, Ranks};
+use crate::states::Content;
 
 /// What a level tells its stand-in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -19,9 +19,24 @@ pub enum Region {
     /// All that a viewer would load anywhere within a radius, in metres, of a position, whatever
     /// the data layers, and the levels that lie there and load only on request. A viewer with a
     /// range scale above 1 needs a larger radius.
-    Around([f64; 3], f64),
+    ///
+    /// Make one with [`around`](Self::around).
+    #[non_exhaustive]
+    Around {
+        /// The centre.
+        position: [f64; 3],
+        /// In metres.
+        radius: f64,
+    },
     /// One level.
     Level(LevelId),
+}
+
+impl Region {
+    /// What lies [within](Self::Around) `radius` metres of `position`.
+    pub const fn around(position: [f64; 3], radius: f64) -> Self {
+        Self::Around { position, radius }
+    }
 }
 
 impl WorldState {
@@ -35,7 +50,7 @@ impl WorldState {
         self.streamer.needed_always(|level, _| levels.push(level));
         match region {
             Region::All => {}
-            Region::Around(position, radius) => {
+            Region::Around { position, radius } => {
                 self.streamer.reachable_from(position, radius, |level| levels.push(level))?;
             }
             Region::Level(level) => {

@@ -5,11 +5,11 @@ use std::time::Duration;
 use farfield_streaming::{LevelId, Target};
 
 use super::detail::Detail;
-use super::states::{Content, Spawned, next_state};
 use super::{LevelState, Outcome, Phase, WorldState};
 use crate::change::{Change, LevelChange};
 use crate::residency::Residency;
-use crate::runtime::Stats;
+use crate::states::{Content, Spawned, next_state};
+use crate::stats::Stats;
 use crate::why::{Lap, Stopwatch};
 
 /// A level that failed for a passing reason waits this long, doubling each time up to the most.

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use farfield_loader::Output;
 use farfield_streaming::LevelId;
 
-use super::states::Content;
-use super::{AddedContent, LevelState, WorldState};
+use super::{LevelState, WorldState};
 use crate::actors::{ACTOR_OVERHEAD_BYTES, Body};
 use crate::change::{Asset, Notice};
-use crate::data::ActorId;
+use crate::data::{ActorId, AddedContent};
 use crate::error::Error;
 use crate::format::{LevelData, template_package};
 use crate::io::made;
 use crate::residency::{ClaimKey, EditionId, Need, Owner, Residency, Status};
+use crate::states::Content;
 
 /// Assets whose handles are looked up in one step of loading a level of the map.
 pub(super) const BINDS: u32 = 128;

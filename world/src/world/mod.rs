@@ -25,7 +25,6 @@ mod report;
 mod requests;
 mod rules;
 mod spawning;
-mod states;
 mod tick;
 
 use std::collections::VecDeque;
@@ -34,16 +33,14 @@ use std::time::Duration;
 
 use farfield_streaming::{LevelId, Streamer};
 
-pub(crate) use self::added::Content as AddedContent;
-pub use self::added::{AddedLevel, Generator};
+pub use self::added::{Generating, Generator};
 pub use self::carrying::ActorTree;
 pub use self::downloads::Region;
 pub(crate) use self::readiness::Outcome;
 pub use self::readiness::{Area, Readiness, WhenBehind};
 pub(crate) use self::reload::Progress;
 pub use self::report::Report;
-pub use self::requests::LevelRequest;
-pub use self::states::LevelState;
+pub use self::requests::{LevelRequest, UnloadRequest};
 use crate::actors::Store;
 use crate::change::{Change, Interest, Notice};
 use crate::collections::WorkList;
@@ -53,6 +50,7 @@ use crate::handle::{ActorSlot, WorldId};
 use crate::map::{Cooked, Map};
 use crate::play::Play;
 use crate::save::Save;
+use crate::states::LevelState;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Phase {

@@ -7,8 +7,8 @@ use farfield_loader::Output;
 use farfield_streaming::{LevelId, Rule};
 
 use super::errands::{Errands, Task, lock};
-use super::{AddedLevel, LevelState, WorldState};
-use crate::data::ActorId;
+use super::{LevelState, WorldState};
+use crate::data::{ActorId, AddedLevel};
 use crate::error::{Error, ErrorKind};
 use crate::io::made;
 use crate::play::Rebased;
@@ -103,7 +103,7 @@ impl WorldState {
             .layers()
             .iter()
             .filter_map(|layer| self.layer(&snapshot.layers[usize::from(layer.index())].0).ok());
-        level.clone().rule(layers.fold(old.without_layers(), Rule::in_layer))
+        level.clone().rule(layers.fold(old.without_layers(), Rule::with_layer))
     }
 
     /// Whether a restore keeps every level hidden.

@@ -1,6 +1,7 @@
 //! Whether a place is there yet, and whether streaming keeps up.
 
 use farfield_streaming::{LevelId, Target, ViewerId};
+use rustc_hash::FxHashSet;
 
 use super::tick::Upset;
 use super::{LevelState, Phase, WorldState};
@@ -24,11 +25,26 @@ pub enum Area {
     Viewer(ViewerId),
     /// The levels within a radius, in metres, of a position, that a viewer there would need, with
     /// the always-loaded and requested ones. It stays pending unless a viewer does ask for them.
-    Around([f64; 3], f64),
+    ///
+    /// Make one with [`around`](Self::around).
+    #[non_exhaustive]
+    Around {
+        /// The centre.
+        position: [f64; 3],
+        /// In metres.
+        radius: f64,
+    },
     /// One level, visible unless it is only asked to be loaded.
     Level(LevelId),
     /// What makes a [flush due](WorldState::is_flush_due).
     Blocking,
+}
+
+impl Area {
+    /// What lies [within](Self::Around) `radius` metres of `position`.
+    pub const fn around(position: [f64; 3], radius: f64) -> Self {
+        Self::Around { position, radius }
+    }
 }
 
 /// How it stands with an area. It is pending while any of its levels is still on its way.
@@ -37,7 +53,7 @@ pub enum Area {
 pub enum Readiness {
     /// Every actor of it is spawned.
     Ready,
-    /// How far it has come, from 0 to below 1.
+    /// How far it has come, from 0 to below 1. It can fall when more comes to be wanted.
     Pending(f32),
     /// A level failed to load, or the area is not valid.
     Failed(Error),
@@ -115,12 +131,11 @@ impl WorldState {
             Ok(needs) => needs,
             Err(error) => return Readiness::Failed(error),
         };
-        let (mut done, mut failure, mut short) = (0.0, None, false);
-        let mut pending = self.restore.is_some()
-            || self
-                .doomed
-                .iter()
-                .any(|&slot| self.store.get(slot).is_some_and(|live| live.superseded))
+        let (mut done, mut total, mut failure, mut short) = (0.0, 0, None, false);
+        let mut pending = self
+            .doomed
+            .iter()
+            .any(|&slot| self.store.get(slot).is_some_and(|live| live.superseded))
             || (matches!(area, Area::All | Area::Blocking) && self.is_stirring())
             || (area == Area::All
                 && to_the_last_actor
@@ -137,10 +152,18 @@ impl WorldState {
                 Outcome::Short => short = true,
                 Outcome::Failed(error) => failure = failure.or(Some(error)),
             }
-            done += f64::from(fraction);
+            if area != Area::All || need > Target::Unloaded {
+                done += f64::from(fraction);
+                total += 1;
+            }
+        }
+        if self.restore.is_some() {
+            // Whatever is spawned now is about to be spawned again.
+            return Readiness::Pending(0.0);
         }
         if pending || (short && !self.is_memory_settled()) {
-            return Readiness::Pending(((done / needs.len().max(1) as f64) as f32).min(0.999));
+            total += if area == Area::All { self.count_coming() } else { 0 };
+            return Readiness::Pending(((done / total.max(1) as f64) as f32).min(0.999));
         }
         match failure {
             Some(error) => Readiness::Failed(error),
@@ -149,6 +172,22 @@ impl WorldState {
             }
             None => Readiness::Ready,
         }
+    }
+
+    /// How many levels are wanted whose records do not say so yet.
+    fn count_coming(&self) -> usize {
+        let queued = self.levels.incoming.iter().chain(self.levels.iter().map(|(id, _)| id));
+        let mut wanted: FxHashSet<_> =
+            queued.filter(|&id| self.streamer.target(id) > Target::Unloaded).collect();
+        if self.upset == Upset::Unticked {
+            let mut add = |id, _| _ = wanted.insert(id);
+            self.streamer.needed_always(&mut add);
+            for (viewer, _) in self.streamer.viewers() {
+                _ = self.streamer.needed_by(viewer, &mut add);
+            }
+        }
+        let is_unasked = |id| self.levels.get(id).is_none_or(|it| it.asked == Target::Unloaded);
+        wanted.into_iter().filter(|&id| is_unasked(id)).count()
     }
 
     /// The levels of an area, each with the least that it must be.
@@ -166,7 +205,7 @@ impl WorldState {
         match area {
             Area::All => self.levels.iter().for_each(|(id, level)| add(id, level.asked)),
             Area::Viewer(viewer) => self.streamer.needed_by(viewer, &mut add)?,
-            Area::Around(position, radius) => {
+            Area::Around { position, radius } => {
                 self.streamer.needed_at(position, radius, &mut add)?
             }
             Area::Level(id) => {
@@ -187,7 +226,7 @@ impl WorldState {
                 }
             }
         }
-        if matches!(area, Area::Viewer(_) | Area::Around(..)) {
+        if matches!(area, Area::Viewer(_) | Area::Around { .. }) {
             self.streamer.needed_always(add);
         }
         Ok(needs)

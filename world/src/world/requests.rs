@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use farfield_streaming::{LevelId, Target};
+use farfield_streaming::{LevelId, Request, Target};
 
 use super::{LevelState, Outcome, WorldState};
 use crate::error::{Error, ErrorKind};
@@ -29,8 +29,23 @@ impl LevelRequest {
     }
 
     /// Until it is there, a [flush is due](WorldState::is_flush_due).
-    pub fn blocking(self) -> Self {
-        Self { blocking: true, ..self }
+    pub fn blocking(self, blocking: bool) -> Self {
+        Self { blocking, ..self }
+    }
+}
+
+/// How the request for a level is withdrawn. By default play goes on meanwhile.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct UnloadRequest {
+    blocking: bool,
+}
+
+impl UnloadRequest {
+    /// Until it is gone, a [flush is due](WorldState::is_flush_due).
+    pub fn blocking(mut self, blocking: bool) -> Self {
+        self.blocking = blocking;
+        self
     }
 }
 
@@ -145,9 +160,18 @@ impl WorldState {
     }
 
     /// Withdraws the request for a [level](Self::level). The promise ends once it is unloaded, or
-    /// is what its rule and volumes still ask for. If `blocking`, a flush is due until then.
-    pub fn unload_level(&mut self, name: &str, blocking: bool) -> Result<Promise, Error> {
-        self.request(name, Target::Unloaded, blocking)
+    /// is what its rule and volumes still ask for.
+    pub fn unload_level(&mut self, name: &str) -> Result<Promise, Error> {
+        self.unload_level_with(name, UnloadRequest::default())
+    }
+
+    /// Like [`unload_level`](Self::unload_level), on other terms.
+    pub fn unload_level_with(
+        &mut self,
+        name: &str,
+        request: UnloadRequest,
+    ) -> Result<Promise, Error> {
+        self.request(name, Target::Unloaded, request.blocking)
     }
 
     fn request(&mut self, name: &str, target: Target, blocking: bool) -> Result<Promise, Error> {
@@ -158,7 +182,7 @@ impl WorldState {
         let mut waiter =
             joined.unwrap_or_else(|| Waiter { target, blocking, keeper: Keeper::new() });
         waiter.blocking |= blocking;
-        self.rules_mut().request(id, target, waiter.blocking);
+        self.rules_mut().request(id, Request::new(target).blocking(waiter.blocking));
         if target > Target::Unloaded {
             self.retry(id);
         }

@@ -8,7 +8,7 @@ use super::{LevelState, Phase, Pressure, WorldState};
 use crate::change::{Change, Interest, Notice};
 use crate::handle::ActorHandle;
 use crate::residency::{Owner, Residency};
-use crate::runtime::Stats;
+use crate::stats::Stats;
 
 /// How much of each queue one slice takes. Each is some tens of microseconds.
 const INTAKE: usize = 256;

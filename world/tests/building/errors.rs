@@ -88,7 +88,7 @@ fn level_names_must_differ_in_more_than_case() {
 fn unknown_and_repeated_names_are_refused() {
     let door = || VolumeDef::new("door", Shape::sphere([0.0; 3], 1.0).unwrap());
     let town = || map_of(LevelDef::new("inn"));
-    refused(town().volume(door().serves("im")), &["\"door\"", "\"im\""]);
+    refused(town().volume(door().level("im")), &["\"door\"", "\"im\""]);
     refused(town().volume(door()).volume(door()), &["\"door\"", "another volume"]);
     refused(town().volume(door().target(Target::Unloaded)), &["\"door\"", "target"]);
     refused(town().level(LevelDef::new("yard").layer("dusk")), &["\"yard\"", "\"dusk\""]);

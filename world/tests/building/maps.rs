@@ -27,12 +27,12 @@ pub fn full_map() -> MapDef {
         .actors([furnished(), actor("lid", [0.0; 3]).parent(id("chest ☂"))])
         .priority(-3)
         .blocking(true)
-        .ignoring_height(true)
+        .ignore_height(true)
         .range(80.0)
         .layer("night")
         .layer("day");
     let volumes = shapes().into_iter().enumerate().map(|(n, shape)| {
-        let volume = VolumeDef::new(format!("door {n}"), shape).serves("TOWN/house").serves("cave");
+        let volume = VolumeDef::new(format!("door {n}"), shape).level("TOWN/house").level("cave");
         let target = [Target::LoadedVisible, Target::LoadedNotVisible][n % 2];
         volume.target(target).blocking(n == 1).enabled(n != 2)
     });
@@ -52,8 +52,8 @@ pub fn full_map() -> MapDef {
 #[test]
 fn rules_and_layers_read_back() {
     let map = Built::new(full_map()).map;
-    let house = Rule::within(80.0).with_priority(-3).blocking(true).ignoring_height(true);
-    let house = house.in_layer(LayerId::from_index(0)).in_layer(LayerId::from_index(1));
+    let house = Rule::within(80.0).with_priority(-3).with_blocking(true).with_ignore_height(true);
+    let house = house.with_layer(LayerId::from_index(0)).with_layer(LayerId::from_index(1));
     let rules: Vec<_> = map.levels().map(|level| level.rule().clone()).collect();
     assert_eq!(rules, [Rule::always(), house, Rule::manual(), Rule::always(), Rule::distance()]);
     assert_eq!(map.find_level("block").unwrap().range(), Some(300.0));
@@ -68,7 +68,7 @@ fn volumes_of_every_shape_read_back() {
     for (n, ((name, volume), shape)) in map.volumes().zip(shapes()).enumerate() {
         assert_eq!((name, volume.shape()), (&*format!("door {n}"), &shape));
         assert_eq!(volume.levels(), [1, 2].map(LevelId::from_index));
-        assert_eq!(volume.asks_for() == Target::LoadedVisible, n % 2 == 0);
+        assert_eq!(volume.target() == Target::LoadedVisible, n % 2 == 0);
         assert_eq!((volume.blocks(), volume.is_enabled()), (n == 1, n != 2));
     }
 }

@@ -172,7 +172,7 @@ impl Flight {
 
     fn is_late(&self, position: [f64; 3]) -> bool {
         let map = self.world.streamer();
-        (0..map.level_count()).map(LevelId::from_index).any(|level| {
+        map.level_ids().any(|level| {
             let reach = map.bounds(level).zip(map.range(level));
             reach.is_some_and(|(bounds, range)| bounds.distance_to(position) <= range / 2.0)
                 && !self.engine.visible.contains(&level)

@@ -48,7 +48,7 @@ fn a_house_from_blender_has_its_inside_only_while_someone_is_in_it() {
     assert!(["Table", "Chair", "Chair.001", "Lamp", "Switch"].iter().all(|name| walker.sees(name)));
     let collides = |name: &str| {
         let actor = walker.world.actors_named(name).next().unwrap();
-        actor.assets().any(|asset| asset.kind().to_bytes() == COLLISION_KIND)
+        actor.assets().any(|asset| asset.kind() == COLLISION_KIND)
     };
     assert!(["Ground-col", "Wall.002", "Table", "UBX_Barrow_01"].into_iter().all(collides));
     assert!(!["Roof", "Door", "Barrow"].into_iter().any(collides));

@@ -221,7 +221,7 @@ fn a_server_loads_collision_and_reads_nothing_else() {
         let at = cooked.bytes.windows(payload.len()).position(|it| it == &*payload).unwrap();
         damaged[at..][..payload.len()].fill(0xff);
     }
-    let world = World::builder().only_kinds([Kind::new(COLLISION_KIND)]);
+    let world = World::builder().only_kinds([COLLISION_KIND]);
     let server =
         Walker::in_world(world.open(project.write("server.pack", damaged)).unwrap(), [0.0; 3]);
     assert!(server.sees("0"));

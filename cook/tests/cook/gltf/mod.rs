@@ -14,12 +14,13 @@ use std::path::Path;
 use std::process::Command;
 
 use farfield_content::{Buffer, Mesh, Model};
+use farfield_loader::Kind;
 use farfield_world::ActorId;
 
 use crate::support::*;
 
 /// The names of an actor's assets of one kind, in order.
-fn assets(cooked: &Cooked, actor: ActorId, kind: [u8; 4]) -> Vec<String> {
+fn assets(cooked: &Cooked, actor: ActorId, kind: Kind) -> Vec<String> {
     let (all, mut found) = (cooked.packages(kind), Vec::new());
     farfield_cook::Cooker::new()
         .survey(&cooked.archive, |facts| {

@@ -176,15 +176,15 @@ fn an_engine_that_leaves_the_kinds_out_reads_none_of_them() {
     gltf.json["meshes"][0]["primitives"][0]["targets"] = json!([{"POSITION": 0}]);
     super::animation::animate(&mut gltf, "kick", &[(2, "scale")], &[0.0], &[2.0; 3]);
     let cooked = project.cook(&gltf).unwrap();
-    let uploads = |kinds: &[[u8; 4]]| {
-        let builder = World::builder().only_kinds(kinds.iter().copied().map(Kind::new));
+    let uploads = |kinds: &[Kind]| {
+        let builder = World::builder().only_kinds(kinds.iter().copied());
         let mut world = builder.open(project.path("out.pack")).unwrap();
         world.add_viewer(Viewer::at([1000.0, 0.0, 0.0])).unwrap();
         let (mut flush, mut seen) =
             (world.flush(Area::All, Duration::from_secs(60)), BTreeSet::new());
         while let Some(change) = flush.next() {
             if let Change::Upload(upload) = change {
-                seen.insert(upload.asset().kind().to_bytes());
+                seen.insert(upload.asset().kind());
             }
         }
         flush.finish().map(|()| seen)

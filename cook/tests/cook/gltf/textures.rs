@@ -202,11 +202,17 @@ fn a_ktx2_file_that_an_engine_could_not_use_is_refused() {
     refused(cook(ETC1S, 72, 30), &["a.ktx2", "codebooks"]);
     assert_eq!(refused(cook(ETC1S, 21, 1), &["max_image_side"]).kind(), CookErrorKind::Limit);
     for file in [ETC1S, UASTC] {
-        assert!((0..file.len()).all(|length| Texture::from_ktx2(&file[..length], true).is_err()));
+        assert!(
+            (0..file.len()).all(|length| Texture::from_ktx2(
+                TextureFormat::Ktx2Srgb,
+                &file[..length]
+            )
+            .is_err())
+        );
         for (at, value) in (0..file.len()).flat_map(|at| [(at, 0), (at, 7), (at, 255)]) {
             let mut changed = file.to_vec();
             changed[at] = value;
-            let texture = Texture::from_ktx2(&changed, true);
+            let texture = Texture::from_ktx2(TextureFormat::Ktx2Srgb, &changed);
             assert!(texture.iter().flat_map(Texture::mips).all(|mip| !mip.bytes().is_empty()));
         }
     }

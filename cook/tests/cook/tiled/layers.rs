@@ -31,7 +31,7 @@ fn c5_an_infinite_map_with_negative_coordinates_and_flips_is_placed_as_the_edito
     assert_box(far.bounds, [-33.0, 0.0, -1000.0], [-32.0, 0.0, -999.0]);
     assert_eq!(far.level, "c-3_-63");
     let payload = cooked.archive.read(far.model.as_ref().unwrap()).unwrap();
-    let quad = TileChunk::parse(&payload).unwrap().runs().next().unwrap().quads()[0];
+    let quad = TileChunk::parse(&payload).unwrap().runs().next().unwrap().quads().next().unwrap();
     assert_eq!((quad.cell(), quad.tile()), ([15, 8], 1));
 }
 
@@ -207,7 +207,8 @@ fn a_tile_keeps_its_animation_properties_and_shapes() {
 
     let chunk = cooked.archive.read(cooked.actor("sea").model.as_ref().unwrap()).unwrap();
     let run = TileChunk::parse(&chunk).unwrap().runs().next().unwrap();
-    let (quad, tileset) = (run.quads()[0], cooked.archive.read(run.tileset().unwrap()).unwrap());
+    let (quad, tileset) =
+        (run.quads().next().unwrap(), cooked.archive.read(run.tileset().unwrap()).unwrap());
     let tile = Tileset::parse(&tileset).unwrap().tile(quad.tile()).unwrap();
     assert_eq!((tile.class(), tile.property("wet.cost")), ("Water", Some(TileValue::Int(3))));
     assert_eq!(tile.property("solid"), Some(TileValue::Bool(true)));
@@ -235,7 +236,7 @@ fn a_tile_whose_frames_are_in_other_textures_gets_runs_of_its_own() {
     let tiles = TileChunk::parse(&chunk)
         .unwrap()
         .runs()
-        .map(|run| run.quads().iter().map(|it| it.tile()).collect());
+        .map(|run| run.quads().map(|it| it.tile()).collect());
     assert_eq!(tiles.collect::<Vec<Vec<_>>>(), [[0, 0], [1, 1]]);
     assert_eq!(Picture::of(&cooked, [8, 0], [1, 1], 10).pixels[0][0] as u8, b'z');
 }

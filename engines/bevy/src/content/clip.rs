@@ -87,6 +87,7 @@ where
             drive(property, UnevenSampleAutoCurve::new(times.zip(values))?)
         }
         (_, Interpolation::Cubic) => drive(property, CubicKeyframeCurve::new(times, values)?),
+        (_, other) => return Err(format!("Bevy has no curve for {other:?} interpolation").into()),
     })
 }
 
@@ -102,6 +103,7 @@ fn rotations(channel: Channel<'_>) -> Result<VariableCurve, BoxError> {
         (_, Interpolation::Cubic) => {
             drive(property, CubicRotationCurve::new(times, values.into_iter().map(Vec4::from))?)
         }
+        (_, other) => return Err(format!("Bevy has no curve for {other:?} interpolation").into()),
     })
 }
 
@@ -122,6 +124,7 @@ fn weights(channel: Channel<'_>) -> Result<VariableCurve, BoxError> {
             let keys = ChunkedUnevenCore::new(times, values, channel.width() * 3)?;
             VariableCurve::new(WeightsCurve(Spline(keys)))
         }
+        (_, other) => return Err(format!("Bevy has no curve for {other:?} interpolation").into()),
     })
 }
 

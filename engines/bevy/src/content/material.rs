@@ -67,9 +67,9 @@ impl<'a> CookedMaterial<'a> {
     pub fn alpha_mode(&self) -> AlphaMode {
         match (self.key.paint, self.values.alpha_mode) {
             (Paint::Tiles(_, style), _) => style.alpha_mode(),
-            (_, content::AlphaMode::Opaque) => AlphaMode::Opaque,
             (_, content::AlphaMode::Mask) => AlphaMode::Mask(self.values.alpha_cutoff),
             (_, content::AlphaMode::Blend) => AlphaMode::Blend,
+            _ => AlphaMode::Opaque,
         }
     }
 

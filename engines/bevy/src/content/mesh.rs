@@ -100,7 +100,7 @@ fn convert(source: content::Mesh<'_>, vertices: Vertices<'_>, usage: RenderAsset
     let topology = match source.topology() {
         Topology::Points => PrimitiveTopology::PointList,
         Topology::Lines => PrimitiveTopology::LineList,
-        Topology::Triangles => PrimitiveTopology::TriangleList,
+        _ => PrimitiveTopology::TriangleList,
     };
     let mut mesh = Mesh::new(topology, usage);
     for stream in source.attributes() {

@@ -46,17 +46,17 @@ pub(crate) mod api {
     pub use super::tiles::StreamedTiles;
 }
 
-const BUFFER: Kind = Kind::new(content::BUFFER_KIND);
-const CHUNK: Kind = Kind::new(content::TILE_CHUNK_KIND);
-const CLIP: Kind = Kind::new(content::CLIP_KIND);
-const COLLISION: Kind = Kind::new(content::COLLISION_KIND);
-const MATERIAL: Kind = Kind::new(content::MATERIAL_KIND);
-const MESH: Kind = Kind::new(content::MESH_KIND);
-const MODEL: Kind = Kind::new(content::MODEL_KIND);
-const MORPH: Kind = Kind::new(content::MORPH_KIND);
-const SKIN: Kind = Kind::new(content::SKIN_KIND);
-const TEXTURE: Kind = Kind::new(content::TEXTURE_KIND);
-const TILESET: Kind = Kind::new(content::TILESET_KIND);
+const BUFFER: Kind = content::BUFFER_KIND;
+const CHUNK: Kind = content::TILE_CHUNK_KIND;
+const CLIP: Kind = content::CLIP_KIND;
+const COLLISION: Kind = content::COLLISION_KIND;
+const MATERIAL: Kind = content::MATERIAL_KIND;
+const MESH: Kind = content::MESH_KIND;
+const MODEL: Kind = content::MODEL_KIND;
+const MORPH: Kind = content::MORPH_KIND;
+const SKIN: Kind = content::SKIN_KIND;
+const TEXTURE: Kind = content::TEXTURE_KIND;
+const TILESET: Kind = content::TILESET_KIND;
 
 const MESH_INPUTS: [Kind; 2] = [BUFFER, MORPH];
 

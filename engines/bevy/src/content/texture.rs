@@ -62,12 +62,12 @@ pub(super) fn prepare(package: &Package, target: &Target) -> Result<Prepared, Bo
 fn describe(sampler: Sampler, anisotropy: u16) -> ImageSampler {
     let filter = |filter| match filter {
         Filter::Nearest => ImageFilterMode::Nearest,
-        Filter::Linear => ImageFilterMode::Linear,
+        _ => ImageFilterMode::Linear,
     };
     let [address_mode_u, address_mode_v] = sampler.wrap.map(|wrap| match wrap {
-        Wrap::Repeat => ImageAddressMode::Repeat,
         Wrap::Mirror => ImageAddressMode::MirrorRepeat,
         Wrap::Clamp => ImageAddressMode::ClampToEdge,
+        _ => ImageAddressMode::Repeat,
     });
     let filters = [sampler.magnify, sampler.minify, sampler.mip.unwrap_or(Filter::Nearest)];
     let [mag_filter, min_filter, mipmap_filter] = filters.map(filter);

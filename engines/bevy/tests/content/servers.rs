@@ -9,13 +9,13 @@ use farfield::{Change, Kind};
 
 use crate::stage::*;
 
-const SOUND: [u8; 4] = *b"SOND";
+const SOUND: Kind = Kind::new(*b"SOND");
 
 fn yard() -> Pack {
     let ground = SurfaceBuffer::new(&CORNERS, &[[0, 1, 2], [0, 2, 3]]);
     let ground = Collision::new(Cooked::Mesh(ground.surface()));
     let zone =
-        Collision::new(Cooked::Sphere { center: [1.0, 2.0, 3.0], radius: 4.0 }).trigger(true);
+        Collision::new(Cooked::Sphere { center: [1.0, 2.0, 3.0], radius: 4.0 }).with_trigger(true);
     Scene::default()
         .mesh("m", square())
         .model("model", &[("m", None)])
@@ -69,7 +69,7 @@ fn assets_of_the_games_own_kinds_are_passed_on() {
         }));
     };
     app.init_resource::<Heard>().add_systems(bevy_app::Last, listen);
-    let mut stage = Stage::with(yard(), app, painting().kind(Kind::new(SOUND)));
+    let mut stage = Stage::with(yard(), app, painting().kind(SOUND));
     stage.leave();
     assert_eq!(stage.world().resource::<Heard>().0, ["upload wind", "release wind"]);
 }

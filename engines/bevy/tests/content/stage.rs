@@ -63,8 +63,8 @@ impl Scene {
         self
     }
 
-    pub fn asset(mut self, name: &str, kind: [u8; 4], bytes: Vec<u8>, needs: &[&str]) -> Self {
-        let asset = AssetDef::new(Kind::new(kind), bytes);
+    pub fn asset(mut self, name: &str, kind: Kind, bytes: Vec<u8>, needs: &[&str]) -> Self {
+        let asset = AssetDef::new(kind, bytes);
         self.assets.insert(name.into(), needs.iter().copied().fold(asset, AssetDef::dependency));
         self
     }

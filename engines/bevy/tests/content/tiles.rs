@@ -120,7 +120,12 @@ fn frames_in_two_textures_take_turns_and_one_of_no_duration_is_the_last() {
     set.tile(0, closed, "").frame(TileFrame::new(0, closed, 3_600_000));
     set.frame(TileFrame::new(1, open, 0)).frame(TileFrame::new(0, closed, 100));
     let mut chunk = TileChunkWriter::new();
-    chunk.run("closed", Some("set"), 0.0, [TileQuad::new(UVS, whole).with_tile(0, true)]);
+    chunk.run(
+        "closed",
+        Some("set"),
+        0.0,
+        [TileQuad::new(UVS, whole).with_tile(0).with_animated(true)],
+    );
     let pack = Scene::default()
         .dot("closed")
         .dot("open")

@@ -51,7 +51,7 @@ fn a_level_that_fails_is_reported_and_loading_ends_without_it() {
     let mut rig = Rig::new(&pack);
     rig.settle();
     let bounds = farfield::Aabb::new([0.0; 3], [1.0; 3]);
-    rig.streaming().set_generator("broken", |_: &str, _: farfield::Aabb| Err("no seed".into()));
+    rig.streaming().set_generator("broken", |_: &farfield::Generating| Err("no seed".into()));
     rig.streaming().add_level(farfield::AddedLevel::generated("wood", "broken", bounds)).unwrap();
     rig.viewer(VILLAGE);
     rig.frame();

@@ -57,7 +57,7 @@ fn run_conditions_follow_the_world() {
 
     let pack = Pack::of([land()]);
     let mut rig = Rig::new(&pack);
-    let around_tower = Area::Around(TOWER.as_dvec3().into(), 10.0);
+    let around_tower = Area::around(TOWER.as_dvec3().into(), 10.0);
     let systems = (
         note("loading").run_if(world_loading),
         note("ready").run_if(world_ready),
@@ -84,7 +84,7 @@ fn the_first_viewer_and_a_blocking_request_each_bring_the_loading_screen_back() 
         assert!(rig.status().is_loading());
         rig.run_until(|rig| rig.status().is_ready());
         assert_eq!(rig.actors(), actors);
-        rig.world().spawn(RequestedLevel::visible("cellar").blocking());
+        rig.world().spawn(RequestedLevel::visible("cellar").blocking(true));
     }
 }
 

@@ -83,7 +83,7 @@ fn volumes_in_range_are_drawn() {
     let viewer = rig.enter(VILLAGE);
     let cellar = rig.streaming().level("cellar").unwrap();
     let shape = Shape::cuboid([100.0, 0.0, 0.0], [1.0, 2.0, 3.0], [0.0, 0.0, 0.0, 1.0]).unwrap();
-    rig.streaming().add_volume(Volume::new(shape).serving(cellar)).unwrap();
+    rig.streaming().add_volume(Volume::new(shape).with_level(cellar)).unwrap();
     let cyan = Color::srgb(0.0, 1.0, 1.0);
     let corners = [Vec3::new(99.0, -2.0, -3.0), Vec3::new(101.0, 2.0, 3.0)];
     assert_eq!(extent(&mut rig, cyan), Some(corners));

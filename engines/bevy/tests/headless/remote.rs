@@ -87,7 +87,8 @@ mod served {
         });
 
         let options = RemoteOptions::default().retries(0, Duration::ZERO);
-        let plugin = FarfieldPlugin::open(address).configure(|builder| builder.remote(options));
+        let plugin = FarfieldPlugin::open(address)
+            .configure(|builder| builder.configure_loader(|it| it.remote(options)));
         let mut rig = Rig::threaded(minimal_app(), plugin);
         rig.viewer(VILLAGE);
         rig.run_until(|rig| !rig.errors().is_empty());

@@ -7,7 +7,7 @@ use bevy_farfield::prelude::*;
 use bevy_transform::prelude::*;
 use farfield::build::{AssetDef, MapDef};
 use farfield::game::Event as Happening;
-use farfield::{Aabb, AddedLevel, Area, Change, Kind, LayerState, LevelState, Viewer};
+use farfield::{Aabb, AddedLevel, Area, Change, Generating, Kind, LayerState, LevelState, Viewer};
 
 use crate::rig::Rig;
 use crate::worlds::*;
@@ -168,8 +168,8 @@ fn a_level_is_there_while_any_entity_asks_for_it() {
 fn a_request_finds_a_level_that_is_added_after_it() {
     fn plant(streaming: &mut Streaming) {
         let bounds = Aabb::new([0.0; 3], [1.0; 3]);
-        streaming.set_generator("trees", |name: &str, _: Aabb| {
-            Ok(level(name, VILLAGE, [actor("oak", [0.0; 3])]))
+        streaming.set_generator("trees", |it: &Generating| {
+            Ok(level(it.name(), VILLAGE, [actor("oak", [0.0; 3])]))
         });
         streaming.add_level(AddedLevel::generated("wood", "trees", bounds)).unwrap();
     }

@@ -105,7 +105,7 @@ static void draw_loading_screen(float progress) {
 
 static void draw_statistics(farfield_runtime runtime, Camera3D camera, Drawn drawn) {
     farfield_stats stats = {.size = sizeof stats};
-    check(farfield_runtime_stats(runtime, &stats));
+    check(farfield_runtime_get_stats(runtime, &stats));
     const char *text = TextFormat(
         "%.0f ms a frame, %.2f of it streaming, at %.0f, %.0f, %.0f\n"
         "%d levels loaded, %d on their way, %.1f of %.0f MiB\n"

@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString};
 use std::fmt::{self, Display};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use farfield::{ErrorKind, game, loader};
+use farfield::{ErrorKind, loader};
 
 use super::*;
 
@@ -155,21 +155,6 @@ impl From<loader::Error> for Failure {
             _ if error.is_passing() => FARFIELD_ERROR_UNAVAILABLE,
             loader::ErrorKind::Network | loader::ErrorKind::Denied => FARFIELD_ERROR_NETWORK,
             _ => FARFIELD_ERROR_LOAD,
-        };
-        Self::new(status, error)
-    }
-}
-
-impl From<game::Error> for Failure {
-    fn from(error: game::Error) -> Self {
-        let status = match error.kind() {
-            game::ErrorKind::World(kind) => status_of(kind, error.is_passing()),
-            game::ErrorKind::Url | game::ErrorKind::Invalid => FARFIELD_ERROR_INVALID,
-            game::ErrorKind::UnknownMode | game::ErrorKind::UnknownClass => {
-                FARFIELD_ERROR_NOT_FOUND
-            }
-            game::ErrorKind::Stale => FARFIELD_ERROR_STALE,
-            _ => FARFIELD_ERROR_OTHER,
         };
         Self::new(status, error)
     }

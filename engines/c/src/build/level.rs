@@ -95,7 +95,7 @@ impl farfield_level_desc {
                 range => range.into_iter().fold(def, LevelDef::range),
             };
             def = def.priority(rule.priority()).blocking(rule.blocks());
-            def = def.ignoring_height(rule.ignores_height());
+            def = def.ignore_height(rule.ignores_height());
         }
         if let Some(bounds) = non_zero(self.bounds) {
             def = def.bounds(bounds.aabb("bounds")?);
@@ -146,7 +146,7 @@ impl farfield_draft_volume_desc {
             .target(choice(self.target, "target")?.into())
             .blocking(flag(self.blocking))
             .enabled(!flag(self.disabled));
-        Ok(texts(self.levels, self.level_count, "levels")?.into_iter().fold(def, VolumeDef::serves))
+        Ok(texts(self.levels, self.level_count, "levels")?.into_iter().fold(def, VolumeDef::level))
     }
 }
 

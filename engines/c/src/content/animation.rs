@@ -195,6 +195,7 @@ fn channel(channel: Channel<'_>) -> Result<farfield_channel, Failure> {
             Interpolation::Step => FARFIELD_INTERPOLATION_STEP,
             Interpolation::Linear => FARFIELD_INTERPOLATION_LINEAR,
             Interpolation::Cubic => FARFIELD_INTERPOLATION_CUBIC,
+            other => return Err(unsupported(other)),
         },
         width: channel.width(),
         times: channel.time_bytes().as_ptr().cast(),

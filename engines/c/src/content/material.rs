@@ -158,6 +158,7 @@ fn material(material: &Material<'_>, tables: &Tables<'_>) -> Result<farfield_mat
             AlphaMode::Opaque => FARFIELD_ALPHA_OPAQUE,
             AlphaMode::Mask => FARFIELD_ALPHA_MASK,
             AlphaMode::Blend => FARFIELD_ALPHA_BLEND,
+            other => return Err(unsupported(other)),
         },
         alpha_cutoff: material.alpha_cutoff,
         double_sided: material.double_sided,
@@ -176,12 +177,12 @@ fn texture_use(
 ) -> Result<farfield_texture_use, Failure> {
     let filter = |filter| match filter {
         Filter::Nearest => FARFIELD_FILTER_NEAREST,
-        Filter::Linear => FARFIELD_FILTER_LINEAR,
+        _ => FARFIELD_FILTER_LINEAR,
     };
     let [wrap_u, wrap_v] = used.sampler.wrap.map(|wrap| match wrap {
-        Wrap::Repeat => FARFIELD_WRAP_REPEAT,
         Wrap::Mirror => FARFIELD_WRAP_MIRROR,
         Wrap::Clamp => FARFIELD_WRAP_CLAMP,
+        _ => FARFIELD_WRAP_REPEAT,
     });
     Ok(farfield_texture_use {
         texture: tables.text(used.texture)?,

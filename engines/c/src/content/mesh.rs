@@ -161,6 +161,7 @@ pub unsafe extern "C" fn farfield_mesh_read(
                 Topology::Points => FARFIELD_TOPOLOGY_POINTS,
                 Topology::Lines => FARFIELD_TOPOLOGY_LINES,
                 Topology::Triangles => FARFIELD_TOPOLOGY_TRIANGLES,
+                other => return Err(unsupported(other)),
             },
             vertex_count: mesh.vertex_count(),
             element_count: mesh.element_count(),

@@ -73,7 +73,7 @@ pub unsafe extern "C" fn farfield_tile_chunk_read(
                 texture: tables.text(run.texture())?,
                 tileset: tables.optional_text(run.tileset())?,
                 depth: run.depth(),
-                quads: run.quads().as_ptr().cast(),
+                quads: run.quad_bytes().as_ptr().cast(),
                 quad_count: run.quads().len(),
             })
         })?;

@@ -74,7 +74,7 @@ pub unsafe extern "C" fn farfield_player_login(
         let (out, desc) = (output(out_player, "out_player")?, descriptor(desc)?);
         let login = Login::new(optional_text(desc.url, "url")?.unwrap_or_default().parse()?)
             .given(optional_text(desc.account, "account")?, Login::with_account)
-            .when(flag(desc.bot), Login::bot);
+            .with_bot(flag(desc.bot));
         *out = context.with(|game, runtime| Ok(runtime.player(game.login_with(login)?)))?;
         Ok(())
     })

@@ -64,7 +64,7 @@ pub unsafe extern "C" fn farfield_travel(
                 FARFIELD_TRAVEL_PARTIAL => TravelType::Partial,
                 FARFIELD_TRAVEL_RELATIVE => TravelType::Relative,
             })
-            .given(save, Travel::with_save)
+            .given(save, Travel::restore)
             .when(flag(desc.seamless), Travel::seamless)
             .when(flag(desc.client), Travel::client);
         context.with(|game, _| Ok(game.travel(travel)?))

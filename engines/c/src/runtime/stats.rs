@@ -61,7 +61,7 @@ sized!(farfield_stats, shortfall_bytes);
 ///
 /// Threads: any; not in a callback.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn farfield_runtime_stats(
+pub unsafe extern "C" fn farfield_runtime_get_stats(
     runtime: farfield_runtime,
     out_stats: *mut farfield_stats,
 ) -> farfield_status {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use farfield::build::LevelDef;
 use farfield::game::{ContextId, GameInstance};
 use farfield::loader::BoxError;
-use farfield::{Aabb, ActorDef, AddedLevel, Generator, WorldState};
+use farfield::{ActorDef, AddedLevel, Generating, Generator, WorldState};
 
 use super::{farfield_level, farfield_world, level_in, named_level};
 use crate::abi::*;
@@ -68,16 +68,17 @@ struct HostGenerator {
 }
 
 impl Generator for HostGenerator {
-    fn generate(&self, level: &str, bounds: Aabb) -> Result<LevelDef, BoxError> {
+    fn generate(&self, level: &Generating<'_>) -> Result<LevelDef, BoxError> {
         let generation =
             farfield_generation { id: GENERATIONS.insert(Gathered(Some(Vec::new()).into())) };
         let arena = Arena::default();
-        let (user, name, bounds) = (self.user.get(), arena.text(level), bounds.into());
+        let (user, name, bounds) =
+            (self.user.get(), arena.text(level.name()), level.bounds().into());
         // SAFETY: the host gave the first two, and the others outlive the call.
         let call = || unsafe { (self.generate)(user, generation, name, &bounds) };
         let result = call_fallible("`generate`", call);
         let actors = GENERATIONS.remove(generation.id)?.lock().take().unwrap_or_default();
-        Ok(result.map(|()| LevelDef::new(level).actors(actors))?)
+        Ok(result.map(|()| LevelDef::new(level.name()).actors(actors))?)
     }
 }
 
@@ -182,7 +183,7 @@ pub unsafe extern "C" fn farfield_level_add(
         let mut rule = descriptor(desc.rule)?.rule()?.unwrap_or_default();
         let id = world.with(|world| {
             for layer in texts(desc.layers, desc.layer_count, "layers")? {
-                rule = rule.in_layer(world.layer(layer)?);
+                rule = rule.with_layer(world.layer(layer)?);
             }
             Ok(world.add_level(level.rule(rule))?)
         })?;

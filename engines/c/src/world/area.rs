@@ -54,7 +54,7 @@ impl farfield_area_desc {
             FARFIELD_AREA_ALL => Area::All,
             FARFIELD_AREA_VIEWER => Area::Viewer(world.viewer_id(self.viewer)?),
             FARFIELD_AREA_AROUND if self.radius >= 0.0 => {
-                Area::Around(point(self.position, "position")?, self.radius)
+                Area::around(point(self.position, "position")?, self.radius)
             }
             FARFIELD_AREA_AROUND => {
                 return Err(Failure::invalid(format_args!("`radius` cannot be {}", self.radius)));

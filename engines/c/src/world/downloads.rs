@@ -68,7 +68,7 @@ pub unsafe extern "C" fn farfield_download_start(
             let (id, runtime) = (running.worlds.id_of(world)?, running.engine.runtime());
             let region = match choice(desc.kind, "kind")? {
                 FARFIELD_REGION_ALL => Region::All,
-                FARFIELD_REGION_AROUND => Region::Around(desc.position, desc.radius),
+                FARFIELD_REGION_AROUND => Region::around(desc.position, desc.radius),
                 FARFIELD_REGION_LEVEL => Region::Level(level_in(runtime.world(id)?, desc.level)?),
             };
             Ok(runtime.download(id, region)?)

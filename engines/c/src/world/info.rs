@@ -1,6 +1,6 @@
 //! What holds for a whole world.
 
-use farfield::{Aabb, LevelId};
+use farfield::Aabb;
 
 use super::{farfield_level, farfield_world, level_of};
 use crate::abi::*;
@@ -77,7 +77,7 @@ pub unsafe extern "C" fn farfield_world_bounds(
     guard(|| {
         let out = output(out_bounds, "out_bounds")?;
         let bounds = world.with(|world| {
-            let levels = (0..world.streamer().level_count()).map(LevelId::from_index);
+            let levels = world.streamer().level_ids();
             let levels = levels.filter(|&level| world.level_name(level).is_some());
             let bounds = levels.filter_map(|level| world.streamer().bounds(level));
             Ok(bounds.reduce(|all: Aabb, next| all.union(next)))

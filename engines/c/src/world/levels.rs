@@ -1,6 +1,6 @@
 //! Levels: finding them, their states, and asking for them by name.
 
-use farfield::{LevelId, LevelRequest, LevelState, WorldState};
+use farfield::{LevelId, LevelRequest, LevelState, UnloadRequest, WorldState};
 
 use self::farfield_level_state::*;
 use super::{farfield_promise, farfield_viewer, farfield_world};
@@ -8,7 +8,7 @@ use crate::abi::*;
 use crate::defs::farfield_target;
 
 /// A level of a world. Its low 32 bits are a small number that no other level of that world has
-/// now. The rest come from its name, so once it is removed it is stale for a level of any other.
+/// now. Once the level is removed this is stale, also for a later one of the same name.
 pub type farfield_level = u64;
 
 /// Every world's persistent level, which is always loaded.
@@ -52,15 +52,14 @@ impl From<LevelState> for farfield_level_state {
     }
 }
 
-/// The core gives a removed level's id to the next, and a change may be read after that. So the
-/// two are told apart by their names, which changes carry.
+/// The level's name is mixed into its generation, so that a level of another map is stale too.
 pub(crate) fn named_level(id: LevelId, name: &str) -> farfield_level {
     if id == WorldState::PERSISTENT {
         return FARFIELD_PERSISTENT_LEVEL;
     }
     let mix = |hash: u32, letter: char| (hash ^ u32::from(letter)).wrapping_mul(0x0100_0193);
     let hash = name.chars().flat_map(char::to_lowercase).fold(0x811c_9dc5, mix);
-    u64::from(hash) << 32 | u64::from(id.index())
+    id.to_bits() ^ (u64::from(hash) << 32)
 }
 
 pub(crate) fn level_of(world: &WorldState, id: LevelId) -> farfield_level {
@@ -68,10 +67,10 @@ pub(crate) fn level_of(world: &WorldState, id: LevelId) -> farfield_level {
 }
 
 pub(crate) fn level_in(world: &WorldState, level: farfield_level) -> Result<LevelId, Failure> {
-    let id = LevelId::from_index(level as u32);
-    let is_there = world.level_name(id).is_some_and(|name| named_level(id, name) == level);
+    let is_it =
+        |id: &LevelId| world.level_name(*id).is_some_and(|it| named_level(*id, it) == level);
     let why = || Failure::stale(format_args!("the world has no level {level:#x}"));
-    is_there.then_some(id).ok_or_else(why)
+    world.streamer().level_at(level as u32).filter(is_it).ok_or_else(why)
 }
 
 /// One level. Later versions may add fields at the end.
@@ -136,8 +135,11 @@ pub unsafe extern "C" fn farfield_level_at(
     out_level: *mut farfield_level,
 ) -> farfield_status {
     guard(|| {
-        let (out, id) = (output(out_level, "out_level")?, LevelId::from_index(index));
-        let level = world.with(|it| Ok(it.level_name(id).map(|name| named_level(id, name))))?;
+        let out = output(out_level, "out_level")?;
+        let level = world.with(|it| {
+            let id = it.streamer().level_at(index);
+            Ok(id.and_then(|id| Some(named_level(id, it.level_name(id)?))))
+        })?;
         *out = level.ok_or_else(|| Failure::not_found(format_args!("no level is at {index}")))?;
         Ok(())
     })
@@ -235,7 +237,7 @@ pub unsafe extern "C" fn farfield_level_load(
             farfield_target::FARFIELD_TARGET_VISIBLE => LevelRequest::visible(),
             farfield_target::FARFIELD_TARGET_LOADED => LevelRequest::hidden(),
         };
-        let request = request.when(flag(desc.blocking), LevelRequest::blocking);
+        let request = request.blocking(flag(desc.blocking));
         let promise = world.with(|world| Ok(world.load_level(name, request)?))?;
         out.set(|| promise.into());
         Ok(())
@@ -256,7 +258,9 @@ pub unsafe extern "C" fn farfield_level_unload(
     guard(|| {
         let out = optional_output(out_promise, "out_promise")?;
         let (name, blocking) = (text(name, "name")?, flag(descriptor(desc)?.blocking));
-        let promise = world.with(|world| Ok(world.unload_level(name, blocking)?))?;
+        let promise = world.with(|world| {
+            Ok(world.unload_level_with(name, UnloadRequest::default().blocking(blocking))?)
+        })?;
         out.set(|| promise.into());
         Ok(())
     })

@@ -58,7 +58,7 @@ impl farfield_viewer_desc {
             .with_priority(priority(self.priority, "priority")?)
             .with_limit(if flag(self.disabled) { Target::Unloaded } else { target })
             .given(non_zero(self.velocity), Viewer::with_velocity)
-            .given(non_zero(self.direction), Viewer::facing)
+            .given(non_zero(self.direction), Viewer::with_direction)
             .given(setting(self.range_scale, "range_scale")?, Viewer::with_range_scale))
     }
 }

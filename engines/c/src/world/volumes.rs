@@ -58,12 +58,12 @@ pub unsafe extern "C" fn farfield_volume_add(
             return Err(Failure::invalid("`shape` is null"));
         }
         let mut volume = Volume::new(descriptor(desc.shape)?.shape()?)
-            .target(choice(desc.target, "target")?.into())
-            .blocking(flag(desc.blocking))
-            .enabled(!flag(desc.disabled));
+            .with_target(choice(desc.target, "target")?.into())
+            .with_blocking(flag(desc.blocking))
+            .with_enabled(!flag(desc.disabled));
         let id = world.with(|world| {
             for &level in array(desc.levels, desc.level_count, "levels")? {
-                volume = volume.serving(level_in(world, level)?);
+                volume = volume.with_level(level_in(world, level)?);
             }
             Ok(world.add_volume(volume)?)
         })?;

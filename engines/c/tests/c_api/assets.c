@@ -30,7 +30,7 @@ static farfield_world start_and_defer(void) {
 
 static farfield_stats stats(void) {
     farfield_stats stats = {.size = sizeof stats};
-    OK(farfield_runtime_stats(engine.runtime, &stats));
+    OK(farfield_runtime_get_stats(engine.runtime, &stats));
     return stats;
 }
 

@@ -141,7 +141,7 @@ static farfield_draft valley(void) {
     OK(farfield_draft_add_level(
         draft, LEVEL(.name = "lanterns", .bounds.max = {50, 50, 50}, .layers = NAMES("night"),
                      .layer_count = 1,
-                     .rule = NEW(farfield_rule_desc, .range = 150, .ignores_height = true))));
+                     .rule = NEW(farfield_rule_desc, .range = 150, .ignore_height = true))));
     OK(farfield_draft_add_level(
         draft, LEVEL(.name = "sky", .rule = NEW(farfield_rule_desc, .kind = FARFIELD_RULE_ALWAYS),
                      .settings = NEW(farfield_settings_desc, .game_mode = NULL))));

@@ -37,13 +37,13 @@ fn valley(path: &Path) -> Result<(), BoxError> {
         .with_metres_per_unit(0.01)
         .with_game_mode("tag");
     let door = VolumeDef::new("door", Shape::sphere([5.0, 1.0, 5.0], 6.0)?)
-        .serves("cellar")
+        .level("cellar")
         .target(Target::LoadedNotVisible)
         .blocking(true)
         .enabled(false);
     let lanterns = LevelDef::new("lanterns")
         .range(150.0)
-        .ignoring_height(true)
+        .ignore_height(true)
         .bounds(Aabb::new([0.0; 3], [50.0; 3]))
         .layer("night");
     let map = MapDef::new("valley")

@@ -14,7 +14,7 @@ static void a_null_pointer_is_an_error(void) {
     farfield_loader loader;
     INVALID(farfield_runtime_create(NULL, NULL), "`out_runtime` is null");
     INVALID(farfield_next_change(engine.runtime, NULL), "`out_change` is null");
-    INVALID(farfield_runtime_stats(engine.runtime, NULL), "`out_stats` is null");
+    INVALID(farfield_runtime_get_stats(engine.runtime, NULL), "`out_stats` is null");
     INVALID(farfield_actor_find(world, NULL, NULL, &count), "`out_actors` is null");
     CHECK(count == 0);
     INVALID(farfield_level_find(world, NULL, &level), "`name` is null");
@@ -149,7 +149,7 @@ static void text_that_is_not_utf8_is_an_error(void) {
 static void a_struct_may_be_of_a_later_version(void) {
     INVALID(farfield_viewer_set(world, viewer, &(farfield_viewer_desc){0}), "sizeof(farfield_viewer_desc)");
     INVALID(farfield_viewer_set(world, viewer, &(farfield_viewer_desc){.size = SIZE_MAX}), "sizeof");
-    INVALID(farfield_runtime_stats(engine.runtime, &(farfield_stats){0}), "sizeof(farfield_stats)");
+    INVALID(farfield_runtime_get_stats(engine.runtime, &(farfield_stats){0}), "sizeof(farfield_stats)");
 
     struct {
         farfield_viewer_desc known;
@@ -163,7 +163,7 @@ static void a_struct_may_be_of_a_later_version(void) {
         farfield_stats known;
         uint64_t added;
     } stats = {.known.size = sizeof stats, .added = 7};
-    OK(farfield_runtime_stats(engine.runtime, &stats.known));
+    OK(farfield_runtime_get_stats(engine.runtime, &stats.known));
     CHECK(stats.known.size == sizeof stats && stats.known.uploads == 2 && stats.added == 0);
     CHECK(farfield_version() == FARFIELD_VERSION);
 }

@@ -73,7 +73,7 @@ fn looks() -> Payloads {
         ("material", material.write().unwrap()),
         ("texture", texture(TextureFormat::Rgba8Srgb, 2, 3, &texels).write()),
         ("bc5", texture(TextureFormat::Bc5, 4, 2, &texels[..32]).write()),
-        ("ktx2", Texture::from_ktx2(&ktx2, true).unwrap().write()),
+        ("ktx2", Texture::from_ktx2(TextureFormat::Ktx2Srgb, &ktx2).unwrap().write()),
     ]
 }
 
@@ -104,7 +104,7 @@ fn collision() -> Payloads {
         ("hull", CollisionShape::Hull(surface.surface())),
         ("surface", CollisionShape::Mesh(surface.surface())),
     ];
-    let write = |name, shape| Collision::new(shape).trigger(name == "sphere").write().unwrap();
+    let write = |name, shape| Collision::new(shape).with_trigger(name == "sphere").write().unwrap();
     shapes.map(|(name, shape)| (name, write(name, shape))).into()
 }
 
@@ -114,7 +114,12 @@ fn tiles() -> Payloads {
     let quad = TileQuad::new(corners, region);
     let mut chunk = TileChunkWriter::new();
     chunk.run("sky", None, 0.0, [quad]);
-    chunk.run("sheet", Some("set"), 0.5, [quad, quad.with_tile(8, true).with_cell([3, 4])]);
+    chunk.run(
+        "sheet",
+        Some("set"),
+        0.5,
+        [quad, quad.with_tile(8).with_animated(true).with_cell([3, 4])],
+    );
 
     let image = TileImage::new("sheet", region);
     let mut set = TilesetWriter::new("terrain", "Outdoors");

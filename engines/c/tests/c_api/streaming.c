@@ -199,7 +199,7 @@ static void volumes_ask_for_levels(void) {
 
     const double corners[] = {20, -9, 20, 60, -9, 20, 20, 30, 20, 20, -9, 80};
     const farfield_shape_desc *shapes[] = {
-        DESC(shape_desc, .center = {30, 0, 30}, .half_extents = {1, 1, 1}),
+        DESC(shape_desc, .center = {30, 0, 30}, .half_size = {1, 1, 1}),
         DESC(shape_desc, .kind = FARFIELD_SHAPE_SPHERE, .center = {30, 0, 30}, .radius = 1),
         DESC(shape_desc, .kind = FARFIELD_SHAPE_CONVEX, .points = corners, .point_count = 4),
     };

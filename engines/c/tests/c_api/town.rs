@@ -48,7 +48,7 @@ fn town() -> MapDef {
         .level(LevelDef::new("lanterns").layer("night").actor(actor("lantern", [0.0, 40.0, 0.0])))
         .level(LevelDef::new("east/hut").manual())
         .level(LevelDef::new("west/hut").manual())
-        .volume(stairs.serves("cellar").blocking(true))
+        .volume(stairs.level("cellar").blocking(true))
 }
 
 /// The maps `town` and `arena`, and the template `camp`. `paint` is the content of that asset.

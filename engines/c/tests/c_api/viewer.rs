@@ -49,8 +49,8 @@ struct Wall {
 }
 
 impl Wall {
-    fn asset(&mut self, name: &str, kind: [u8; 4], bytes: Vec<u8>, needs: &[&str]) {
-        let asset = AssetDef::new(Kind::new(kind), bytes);
+    fn asset(&mut self, name: &str, kind: Kind, bytes: Vec<u8>, needs: &[&str]) {
+        let asset = AssetDef::new(kind, bytes);
         self.assets.insert(name.into(), needs.iter().copied().fold(asset, AssetDef::dependency));
     }
 

@@ -93,7 +93,7 @@ static void frames_are_ranges_and_owners_may_outlive_the_runtime(const std::stri
     Volume volume = world.add_volume(region).value();
     int actors = spawned_by(world.flush().value());
     CHECK(actors > 50 && world.readiness().value() == 1);
-    CHECK(get(farfield_runtime_stats, runtime).value().actors_spawned >= uint64_t(actors));
+    CHECK(get(farfield_runtime_get_stats, runtime).value().actors_spawned >= uint64_t(actors));
 
     Save save = get<Save>(farfield_save_take, world).value();
     Bytes bytes = get<Bytes>(farfield_save_encode, save).value();

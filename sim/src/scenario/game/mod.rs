@@ -235,7 +235,7 @@ impl Host {
                     rng.pick(&["", "", "#gate0", "?SpectatorOnly"])
                 );
                 let login = Login::new(url.parse()?);
-                let asked = game.login_with(if rng.one_in(6) { login.bot() } else { login });
+                let asked = game.login_with(login.with_bot(rng.one_in(6)));
                 self.referee.unanswered.extend(asked);
             }
             9..12 => {

@@ -133,9 +133,9 @@ impl Referee {
             Event::MatchState(state) => return table.on_match_state(*state),
             Event::LevelReset => Count::LevelReset,
             Event::Error(error) => {
-                let kind = error.kind();
-                let duplicate = ErrorKind::World(farfield_world::ErrorKind::Duplicate);
-                ensure!(kind != duplicate && kind != ErrorKind::Hook, "play gave no cause for it");
+                let is_uncalled_for =
+                    matches!(error.kind(), ErrorKind::Duplicate | ErrorKind::Hook);
+                ensure!(!is_uncalled_for, "play gave no cause for it");
                 return Ok(());
             }
             other => match table.on_travel(other)? {

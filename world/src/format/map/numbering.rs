@@ -21,7 +21,7 @@ impl MapData {
             Some(numbering) => *numbering.rows.get(level.index() as usize)?,
             None => level.index(),
         };
-        (row < self.level_count()).then_some(row)
+        (row < self.level_count() && self.id_of(row) == level).then_some(row)
     }
 
     pub fn has_level(&self, level: LevelId) -> bool {

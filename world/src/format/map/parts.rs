@@ -67,13 +67,15 @@ pub(crate) fn read_rule(reader: &mut Reader, layers: usize) -> Result<Rule, Form
         3 => Rule::within(reader.f64()?),
         _ => return Err(FormatError::damaged("a rule is of an unknown type")),
     };
-    let mut rule =
-        rule.ignoring_height(reader.bool()?).blocking(reader.bool()?).with_priority(reader.i16()?);
+    let mut rule = rule
+        .with_ignore_height(reader.bool()?)
+        .with_blocking(reader.bool()?)
+        .with_priority(reader.i16()?);
     for _ in 0..reader.count(2)? {
         let layer = LayerId::from_index(reader.u16()?);
         let in_order = rule.layers().last().is_none_or(|&last| last < layer);
         require(in_order && usize::from(layer.index()) < layers, "a layer is out of range")?;
-        rule = rule.in_layer(layer);
+        rule = rule.with_layer(layer);
     }
     rule.check().map_err(FormatError::damaged)?;
     Ok(rule)
@@ -103,7 +105,7 @@ pub(super) fn write_volume(out: &mut Writer, volume: &Volume) {
         }
         other => unreachable!("the map format has no record for {other:?}"),
     }
-    out.bool(volume.asks_for() == Target::LoadedVisible);
+    out.bool(volume.target() == Target::LoadedVisible);
     out.bool(volume.blocks());
     out.bool(volume.is_enabled());
     out.count(volume.levels().len());
@@ -127,11 +129,11 @@ pub(super) fn read_volume(reader: &mut Reader, levels: u32) -> Result<Volume, Fo
     };
     let target = if reader.bool()? { Target::LoadedVisible } else { Target::LoadedNotVisible };
     let mut volume = Volume::new(shape.map_err(FormatError::damaged)?)
-        .target(target)
-        .blocking(reader.bool()?)
-        .enabled(reader.bool()?);
+        .with_target(target)
+        .with_blocking(reader.bool()?)
+        .with_enabled(reader.bool()?);
     for _ in 0..reader.count(4)? {
-        volume = volume.serving(read_level(reader, levels)?);
+        volume = volume.with_level(read_level(reader, levels)?);
     }
     Ok(volume)
 }

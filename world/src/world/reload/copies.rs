@@ -8,9 +8,9 @@ use std::sync::Arc;
 use farfield_streaming::LevelId;
 
 use crate::actors::Body;
-use crate::data::ActorId;
+use crate::data::{ActorId, AddedContent};
 use crate::play::{Expansion, Loose, Record};
-use crate::world::{AddedContent, WorldState};
+use crate::world::WorldState;
 
 impl WorldState {
     /// Whether the template that was put below the actor is to be read again, or is being.

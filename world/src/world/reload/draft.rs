@@ -169,7 +169,7 @@ impl Draft {
             let row = LevelId::from_index(row as u32);
             let (bounds, rule) = (new.streamer.bounds(row), new.streamer.rule(row));
             let layers = rule.layers().iter().map(|it| new.layer_ids[usize::from(it.index())]);
-            let rule = layers.fold(rule.without_layers(), Rule::in_layer);
+            let rule = layers.fold(rule.without_layers(), Rule::with_layer);
             if bounds != world.streamer.bounds(id) || rule != *world.streamer.rule(id) {
                 new.edits.levels.push((id, bounds, rule));
             }
@@ -266,7 +266,7 @@ impl Comparison {
             let mut levels: Vec<_> =
                 cooked.levels().iter().map(|it| map.id_of(it.index())).collect();
             levels.sort_unstable();
-            let volume = levels.into_iter().fold(cooked.without_levels(), Volume::serving);
+            let volume = levels.into_iter().fold(cooked.without_levels(), Volume::with_level);
             edits.volumes.push((name.clone(), known.get_mut(name).and_then(Vec::pop), volume));
         }
         edits.gone_volumes = known.into_values().flatten().collect();

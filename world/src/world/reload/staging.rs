@@ -10,14 +10,15 @@ use super::draft::{Draft, Step};
 use crate::actors::{ACTOR_OVERHEAD_BYTES, Body};
 use crate::change::Asset;
 use crate::collections::WorkList;
+use crate::data::AddedContent;
 use crate::error::Error;
 use crate::format::LevelData;
 use crate::io::{JobKey, Route};
 use crate::map::{Cooked, MapTicket};
 use crate::rank::Ranks;
 use crate::residency::{ClaimKey, Residency, Status};
+use crate::world::WorldState;
 use crate::world::loading::{BINDS, bind, made_bytes};
-use crate::world::{AddedContent, WorldState};
 
 /// Levels moved on in one slice.
 const SLICE: usize = 16;

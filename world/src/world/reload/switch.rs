@@ -123,12 +123,12 @@ impl WorldState {
             let levels = volume.levels().iter().copied();
             let levels =
                 levels.filter(|&id| self.streamer.target(id) != Target::UnloadedAndRemoved);
-            let mut volume = levels.fold(volume.without_levels(), Volume::serving);
+            let mut volume = levels.fold(volume.without_levels(), Volume::with_level);
             let old = id.and_then(|id| self.streamer.volume(id));
             if let Some(old) =
                 old.filter(|_| id.is_some_and(|id| self.reload.set_volumes.contains(&id)))
             {
-                volume = volume.enabled(old.is_enabled());
+                volume = volume.with_enabled(old.is_enabled());
             }
             let id = match id {
                 Some(id) if old.is_none_or(|old| *old == volume) => id,

@@ -57,7 +57,7 @@ impl StreamedTiles {
         let mut tiles = Vec::new();
         for run in self.chunk().runs() {
             if let Some(set) = tilesets.get(run.tileset()) {
-                tiles.extend(run.quads().iter().filter_map(|it| Some((*it, set.tile(it.tile())?))));
+                tiles.extend(run.quads().filter_map(|it| Some((it, set.tile(it.tile())?))));
             }
         }
         tiles

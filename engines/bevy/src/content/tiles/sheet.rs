@@ -36,12 +36,12 @@ pub(super) fn build(
     tileset: Option<Tileset<'_>>,
     usage: RenderAssetUsages,
 ) -> Vec<Sheet> {
-    let animated = |quad: &TileQuad| {
+    let animated = |quad: TileQuad| {
         let tile = tileset.filter(|_| quad.is_animated())?.tile(quad.tile());
         tile.filter(|tile| tile.frames().len() > 0)
     };
     let tiles: BTreeMap<u32, Tile<'_>> =
-        run.quads().iter().filter_map(animated).map(|tile| (tile.id(), tile)).collect();
+        run.quads().filter_map(animated).map(|tile| (tile.id(), tile)).collect();
     let frames = tiles.values().flat_map(Tile::frames);
     let textures: BTreeSet<&str> =
         frames.map(|frame| frame.image().texture()).chain([run.texture()]).collect();

@@ -47,7 +47,7 @@ impl fmt::Display for LevelState {
 
 /// How it stands with a level's packages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Content {
+pub(crate) enum Content {
     Absent,
     Ready,
     Failed,
@@ -57,13 +57,13 @@ pub(super) enum Content {
 
 /// How many of a level's actors the engine has. For a level with none, both are true.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Spawned {
-    pub(super) all: bool,
-    pub(super) none: bool,
+pub(crate) struct Spawned {
+    pub(crate) all: bool,
+    pub(crate) none: bool,
 }
 
 /// The state that follows, or `None` if the level is at its target or waits for something.
-pub(super) fn next_state(
+pub(crate) fn next_state(
     state: LevelState,
     target: Target,
     content: Content,
