@@ -45,23 +45,6 @@ pub fn payloads() -> [Vec<u8>; 4] {
     [skin(), morph(), clip(), Buffer::write(&[1, 2, 3])]
 }
 
-/// How many readers accept the bytes. Those that do are held to their promises.
-pub fn readers(bytes: &[u8]) -> usize {
-    let skin =
-        Skin::parse(bytes).map(|skin| assert!(Skin::write(&Vec::from_iter(skin.joints())).is_ok()));
-    let morph = Morph::parse(bytes).map(|morph| {
-        let mut streams = morph.targets().filter_map(|it| it.displacements(Semantic::Position));
-        assert!(streams.all(|stream| stream.get(morph.vertex_count() - 1).is_some()));
-    });
-    let clip = Clip::parse(bytes).map(|clip| {
-        for it in clip.channels() {
-            let numbers = it.times().len() * it.width() * it.interpolation().values_per_key();
-            assert!(numbers > 0 && it.values().len() == numbers);
-        }
-    });
-    [skin, morph, clip, Buffer::parse(bytes).map(drop)].iter().flatten().count()
-}
-
 #[test]
 fn a_skin_gives_matrices_column_by_column() {
     let payload = skin();

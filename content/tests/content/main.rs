@@ -3,5 +3,6 @@
 mod animation;
 mod collision;
 mod damage;
+mod readers;
 mod round_trips;
 mod tiles;
