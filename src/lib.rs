@@ -9,27 +9,32 @@ pub use farfield_streaming as streaming;
 pub use farfield_streaming::{Aabb, LayerState, Rule, Shape, Target, Volume, VolumeId};
 pub use farfield_world::*;
 
-/// Compiles the guide's samples.
+/// Compiles the samples of the manual.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/guide.md")]
-struct Guide;
-
-/// Compiles the samples of the game layer's manual.
-#[cfg(doctest)]
-#[doc = include_str!("../docs/game.md")]
-struct GameManual;
-
-/// Compiles the samples of the disk cache's manual.
-#[cfg(doctest)]
-#[doc = include_str!("../docs/disk-cache.md")]
-struct DiskCacheManual;
-
-/// Compiles the samples of the manual of remote archives.
-#[cfg(all(doctest, feature = "remote"))]
-#[doc = include_str!("../docs/remote.md")]
-struct RemoteManual;
-
-/// Compiles the samples of hot reload's manual.
-#[cfg(doctest)]
-#[doc = include_str!("../docs/hot-reload.md")]
-struct HotReloadManual;
+mod manual {
+    #[doc = include_str!("../docs/authoring.md")]
+    struct Authoring;
+    #[doc = include_str!("../docs/building.md")]
+    struct Building;
+    #[doc = include_str!("../docs/content-format.md")]
+    struct ContentFormat;
+    #[doc = include_str!("../docs/cooking.md")]
+    struct Cooking;
+    #[doc = include_str!("../docs/disk-cache.md")]
+    struct DiskCache;
+    #[doc = include_str!("../docs/game.md")]
+    struct Game;
+    #[doc = include_str!("../docs/guide.md")]
+    struct Guide;
+    #[doc = include_str!("../docs/hot-reload.md")]
+    struct HotReload;
+    #[doc = include_str!("../docs/loader.md")]
+    struct Loader;
+    #[doc = include_str!("../docs/recooking.md")]
+    struct Recooking;
+    #[cfg(feature = "remote")]
+    #[doc = include_str!("../docs/remote.md")]
+    struct Remote;
+    #[doc = include_str!("../docs/tiled.md")]
+    struct Tiled;
+}

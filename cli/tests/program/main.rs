@@ -11,6 +11,7 @@ mod fly;
 mod inspect;
 #[cfg(unix)]
 mod limits;
+mod manual;
 mod pack;
 mod packages;
 mod patch;

@@ -14,13 +14,27 @@ fn cook_lines(project: &Project, text: impl AsRef<[u8]>) -> Result<Cooked, CookE
     project.cook_file(&project.write("game/valley.jsonl", text))
 }
 
+fn samples() -> impl Iterator<Item = &'static str> {
+    let manual = include_str!("../../../../docs/manifest.md");
+    manual.split("```jsonl\n").skip(1).map(|rest| rest.split_once("```").unwrap().0)
+}
+
 /// The first sample of the manual.
 fn sample() -> (Project, &'static str) {
-    let manual = include_str!("../../../../docs/manifest.md");
-    let text = manual.split("```jsonl\n").nth(1).unwrap().split("```").next().unwrap();
+    let text = samples().next().unwrap();
     let files =
         ["art/mill.mesh", "art/mill_far.mesh", "art/brick.tex", "art/sails.mesh", "creak.ogg"];
     (with_files(Cooker::new().strict(true), &files), text)
+}
+
+#[test]
+fn the_manuals_other_samples_cook() {
+    let files = ["art/inn.mesh", "art/barn.mesh", "art/village_far.mesh"];
+    let project = with_files(Cooker::new().strict(true), &files);
+    assert!(samples().count() > 1);
+    for text in samples().skip(1) {
+        assert!(cook_lines(&project, text).unwrap().summary.warnings().is_empty());
+    }
 }
 
 #[test]

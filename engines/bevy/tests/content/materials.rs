@@ -97,6 +97,21 @@ mod standard {
         stage.asset(&stage.of::<MeshMaterial3d<StandardMaterial>>(name).0)
     }
 
+    /// The sample of `docs/bevy-content.md`, word for word.
+    #[test]
+    fn a_hook_can_start_from_the_standard_material() {
+        let content = ContentSettings::default().materials(MeshMaterial3d, |cooked, _world| {
+            let is_glass = cooked.name()?.ends_with("/glass");
+            is_glass.then(|| StandardMaterial { specular_transmission: 0.9, ..cooked.standard() })
+        });
+        let glass = town().material("town/glass", &Material::default());
+        let mut app = asset_app();
+        app.init_asset::<StandardMaterial>();
+        let stage = Stage::with(glass.prop("pane", "m", Some("town/glass")).pack(), app, content);
+        assert_eq!(of(&stage, "pane").specular_transmission, 0.9);
+        assert_eq!(of(&stage, "wall").specular_transmission, 0.0);
+    }
+
     #[test]
     fn a_material_keeps_its_values() {
         let mut texture = TextureUse::new("bricks");
