@@ -34,7 +34,9 @@ pub fn read(path: &Path) -> Result<(Document, Option<Vec<u8>>)> {
         {
             return Ok(());
         }
-        Err(CookError::unsupported("it is no glTF or GLB file"))
+        Err(CookError::unsupported(
+            "it is no glTF or GLB file; if it is a scene, export it as glTF",
+        ))
     })?;
     if !bytes.starts_with(b"glTF") {
         return Ok((parse(&bytes)?, None));

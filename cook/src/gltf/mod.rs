@@ -1,6 +1,7 @@
 //! The glTF importer: a file to a [`Scene`], with its assets in the job's store.
 
 mod accessor;
+mod blender;
 mod draco;
 mod file;
 mod geometry;
@@ -152,6 +153,12 @@ impl Import<'_, '_> {
             {
                 self.left_out("nodes that are in no scene", Part("node", index, &node.name));
             }
+        }
+        for index in blender::hollow_instances(document, visits) {
+            let node = Part("node", index, &document.nodes[index].name);
+            self.job
+                .warnings
+                .note(blender::HOLLOW_INSTANCES, format_args!("{}: {node}", self.label));
         }
         if visits.is_empty() && !document.meshes.is_empty() {
             self.job.warnings.left_out("meshes that no node places", &self.label);

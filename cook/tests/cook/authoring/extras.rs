@@ -243,3 +243,31 @@ fn the_shortest_range_leaves_a_quarter_second_to_load_at_100_metres_a_second() {
         walker.step([x, 0.0, 0.0]);
     }
 }
+
+#[test]
+fn instances_that_blender_exported_hollow_are_told_from_markers() {
+    let warnings = |root| {
+        let cooked = cook([
+            group(root, &[1, 3, 4, 5], json!({})),
+            group("Pine", &[2], json!({})),
+            thing("Trunk", 0.0, 4.0, json!({})),
+            json!({"name": "Pine.001"}),
+            json!({"name": "Pine.002"}),
+            group("Waypoint", &[6, 7], json!({})),
+            json!({"name": "Waypoint.001"}),
+            json!({"name": "Spawn.001"}),
+        ]);
+        cooked.summary.warnings().to_vec()
+    };
+    let [warning] = &warnings("Scene Collection")[..] else { panic!("one warning is due") };
+    assert!(warning.contains("child collection"), "{warning}");
+    assert!(warning.ends_with("\"Pine.001\", and 1 more)"), "{warning}");
+    assert_eq!(warnings("Forest"), [""; 0]);
+}
+
+#[test]
+fn a_volume_in_a_scene_with_no_levels_is_told_how_a_collection_makes_one() {
+    let door = json!([{"name": "door", "extras": {"volume": "Interior"}}]);
+    let cooked = Project::new().cook(&Gltf::of(door));
+    refused(cooked, &["`Interior`", "Full Collection Hierarchy"]);
+}
