@@ -214,8 +214,9 @@ fn a_server_loads_collision_and_reads_nothing_else() {
 
     // Every byte that is read is checked, so a read of any of these would fail the level.
     let mut damaged = cooked.bytes.clone();
-    let drawn =
-        [b"MODL", b"MESH", b"MATL", b"TXTR"].into_iter().flat_map(|it| cooked.packages(*it));
+    let drawn = [b"MODL", b"MESH", b"MATL", b"TXTR"]
+        .into_iter()
+        .flat_map(|it| cooked.packages(Kind::new(*it)));
     for name in drawn {
         let payload = cooked.archive.read(&name).unwrap();
         let at = cooked.bytes.windows(payload.len()).position(|it| it == &*payload).unwrap();

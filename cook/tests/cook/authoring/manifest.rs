@@ -229,7 +229,10 @@ fn files_of_an_allowed_folder_are_named_by_their_paths_in_it() {
     project.cooker = Cooker::new().asset_folder(project.path("art"));
     ["art/cave/rock", "art/shore/rock"].iter().for_each(|name| _ = project.write(name, name));
     let line = r#"{"id": "a", "assets": ["../art/cave/rock", "../art/shore/rock"]}"#;
-    assert_eq!(cook_lines(&project, line).unwrap().packages(*b"FILE"), ["cave/rock", "shore/rock"]);
+    assert_eq!(
+        cook_lines(&project, line).unwrap().packages(Kind::FILE),
+        ["cave/rock", "shore/rock"]
+    );
 }
 
 #[test]
