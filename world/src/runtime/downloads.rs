@@ -10,7 +10,7 @@ use crate::residency::loads_kind;
 use crate::world::Region;
 
 impl Runtime {
-    /// Starts to fetch a region of a world to the [disk cache](super::RuntimeBuilder::disk_cache),
+    /// Starts to fetch a region of a world to the [disk cache](farfield_loader::DiskCache),
     /// so that the world opens and streams there offline. Its stand-ins, the always-loaded levels
     /// and the templates come with it, and only [the kinds](super::RuntimeBuilder::only_kinds) that
     /// this runtime loads.
