@@ -131,7 +131,7 @@ impl WorldState {
             Ok(needs) => needs,
             Err(error) => return Readiness::Failed(error),
         };
-        let (mut done, mut total, mut failure, mut short) = (0.0, 0, None, false);
+        let (mut done, mut failure, mut short) = (0.0, None, false);
         let mut pending = self
             .doomed
             .iter()
@@ -152,17 +152,17 @@ impl WorldState {
                 Outcome::Short => short = true,
                 Outcome::Failed(error) => failure = failure.or(Some(error)),
             }
-            if area != Area::All || need > Target::Unloaded {
-                done += f64::from(fraction);
-                total += 1;
-            }
+            done += f64::from(fraction);
         }
         if self.restore.is_some() {
             // Whatever is spawned now is about to be spawned again.
             return Readiness::Pending(0.0);
         }
         if pending || (short && !self.is_memory_settled()) {
-            total += if area == Area::All { self.count_coming() } else { 0 };
+            let (done, total) = match area {
+                Area::All => self.progress_of_all(),
+                _ => (done, needs.len()),
+            };
             return Readiness::Pending(((done / total.max(1) as f64) as f32).min(0.999));
         }
         match failure {
@@ -174,20 +174,28 @@ impl WorldState {
         }
     }
 
-    /// How many levels are wanted whose records do not say so yet.
-    fn count_coming(&self) -> usize {
-        let queued = self.levels.incoming.iter().chain(self.levels.iter().map(|(id, _)| id));
-        let mut wanted: FxHashSet<_> =
-            queued.filter(|&id| self.streamer.target(id) > Target::Unloaded).collect();
+    /// How much is done, of how many levels. The records lag behind what is wanted, so a fraction
+    /// of those would start high and fall.
+    fn progress_of_all(&self) -> (f64, usize) {
+        let mut wanted = FxHashSet::default();
         if self.upset == Upset::Unticked {
             let mut add = |id, _| _ = wanted.insert(id);
             self.streamer.needed_always(&mut add);
             for (viewer, _) in self.streamer.viewers() {
                 _ = self.streamer.needed_by(viewer, &mut add);
             }
+        } else {
+            let known = self.levels.incoming.iter().chain(self.levels.iter().map(|(id, _)| id));
+            wanted.extend(known.filter(|&id| self.streamer.target(id) > Target::Unloaded));
         }
-        let is_unasked = |id| self.levels.get(id).is_none_or(|it| it.asked == Target::Unloaded);
-        wanted.into_iter().filter(|&id| is_unasked(id)).count()
+        let asked = wanted.iter().filter_map(|&id| Some((id, self.levels.get(id)?.asked)));
+        let done = asked.filter(|&(_, need)| need > Target::Unloaded).map(|(id, need)| match self
+            .outcome(id, need)
+        {
+            Outcome::Pending(so_far) => f64::from(so_far),
+            _ => 1.0,
+        });
+        (done.fold(0.0, |sum, part| sum + part), wanted.len())
     }
 
     /// The levels of an area, each with the least that it must be.
