@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::path::Path;
 use std::process::ExitCode;
 
+use farfield_loader::ErrorKind;
+
 use crate::output::note;
 
 pub type Result<T = (), E = Failure> = std::result::Result<T, E>;
@@ -35,6 +37,17 @@ impl Failure {
     }
 }
 
+impl From<farfield_loader::Error> for Failure {
+    fn from(error: farfield_loader::Error) -> Self {
+        match error.kind() {
+            ErrorKind::NotAnArchive => {
+                Self::new(format_args!("{error}; `farfield cook` makes one"))
+            }
+            _ => Self::new(error),
+        }
+    }
+}
+
 /// Only errors whose messages already name the file convert, so a bare `io::Error` cannot escape.
 macro_rules! complete_errors {
     ($($error:ty),*) => {$(
@@ -48,7 +61,6 @@ macro_rules! complete_errors {
 
 complete_errors!(
     farfield_cook::CookError,
-    farfield_loader::Error,
     farfield_world::Error,
     farfield_world::inspect::InspectError
 );

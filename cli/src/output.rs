@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use farfield_loader::{Replacement, display_name, is_address};
+use farfield_loader::{Archive, ErrorKind, Replacement, display_name, is_address};
 use serde::Serialize;
 
 use crate::failure::{Failure, Result};
@@ -88,6 +88,20 @@ pub fn refuse_same_file(input: &Path, output: &Path) -> Result {
         && same_file::is_same_file(input, output).unwrap_or(false)
     {
         return Err(Failure::at(output, "this is the input; give the output another name"));
+    }
+    Ok(())
+}
+
+/// Fails if writing an archive to `output` would destroy a file of another kind, such as a scene.
+/// One that is named as an archive may be damaged in any way.
+pub fn refuse_foreign_file(output: &Path) -> Result {
+    let extension = output.extension().unwrap_or_default();
+    if !["pack", "pak", "patch"].iter().any(|ours| extension.eq_ignore_ascii_case(ours))
+        && output.metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
+        && Archive::open(output).is_err_and(|error| error.kind() == ErrorKind::NotAnArchive)
+    {
+        let why = "this is no archive, so it is not replaced; give the output another name";
+        return Err(Failure::at(output, why));
     }
     Ok(())
 }

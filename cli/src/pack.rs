@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 use crate::failure::{Failure, Result};
 use crate::limits;
-use crate::output::Console;
+use crate::output::{Console, refuse_foreign_file};
 use crate::progress::Bar;
 use crate::summary::ArchiveSummary;
 use crate::units::CodecName;
@@ -30,6 +30,7 @@ pub struct Args {
 
 pub fn run(args: &Args, console: Console) -> Result {
     let listing = Listing::read(&args.dir, &args.output)?;
+    refuse_foreign_file(&args.output)?;
     let mut writer = ArchiveWriter::create(&args.output)?;
     writer.set_codec(args.codec.into());
     writer.set_limits(limits::archive());

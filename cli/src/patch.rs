@@ -6,10 +6,9 @@ use std::path::PathBuf;
 use farfield_loader::ArchiveWriter;
 use serde::Serialize;
 
-use crate::cook::refuse_source_file;
 use crate::failure::Result;
 use crate::limits;
-use crate::output::{Console, refuse_same_file};
+use crate::output::{Console, refuse_foreign_file, refuse_same_file};
 use crate::progress::Bar;
 use crate::summary::row;
 use crate::units::{counted, size};
@@ -41,7 +40,7 @@ struct PatchSummary {
 pub fn run(args: &Args, console: Console) -> Result {
     refuse_same_file(&args.old, &args.output)?;
     refuse_same_file(&args.new, &args.output)?;
-    refuse_source_file(&args.output)?;
+    refuse_foreign_file(&args.output)?;
     let (old, new) = (limits::open(&args.old)?, limits::open(&args.new)?);
     let bar = Bar::spinner("comparing");
     let mut writer = ArchiveWriter::create(&args.output)?;

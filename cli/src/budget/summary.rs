@@ -1,7 +1,7 @@
 //! What `budget` prints.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use farfield_world::budget::{Budget, Needed, Needs, Peak};
@@ -46,6 +46,9 @@ pub struct BudgetSummary {
     assets: Vec<Asset>,
     /// The levels that only game code can ask for.
     left_out: Vec<String>,
+    /// The data layers that those are in.
+    #[serde(skip)]
+    left_out_layers: Vec<String>,
     speed: f64,
     disk_bytes_per_second: u64,
     disk_at: [f64; 3],
@@ -73,6 +76,12 @@ struct Asset {
 impl BudgetSummary {
     pub fn new(args: &Args, map: &MapInfo, budget: &Budget, peak: Peak, needs: &Needs) -> Self {
         let name = |level| map.level(level).map_or("", |level| level.name()).to_owned();
+        let left_out = budget.left_out();
+        let rules = left_out.iter().filter_map(|&id| map.level(id)).map(|level| level.rule());
+        let layers: BTreeSet<_> =
+            rules.flat_map(|rule| rule.layers()).map(|id| usize::from(id.index())).collect();
+        let layers = map.layers().enumerate().filter(|(index, _)| layers.contains(index));
+        let left_out_layers = layers.map(|(_, (name, _))| name.to_owned()).collect();
         let assets = needs.packages.iter().take(ASSETS_LISTED).map(|package| Asset {
             name: package.name.into(),
             kind: kind_of(package),
@@ -91,7 +100,8 @@ impl BudgetSummary {
             levels: needs.levels.len(),
             parts: parts(needs),
             assets: assets.collect(),
-            left_out: budget.left_out().into_iter().map(name).collect(),
+            left_out: left_out.into_iter().map(name).collect(),
+            left_out_layers,
             speed: args.speed,
             disk_bytes_per_second: (intake.bytes_per_metre * args.speed).ceil() as u64,
             disk_at: intake.at,
@@ -153,6 +163,9 @@ impl fmt::Display for BudgetSummary {
         if !self.left_out.is_empty() {
             let names = some_of(&self.left_out);
             row(f, "left out", format_args!("{names}; count them with --layer or --load"))?;
+        }
+        if !self.left_out_layers.is_empty() {
+            row(f, "  in layers", some_of(&self.left_out_layers))?;
         }
         self.report.iter().try_for_each(|report| row(f, "report", report))?;
         writeln!(f, "\nThe largest there")?;

@@ -11,18 +11,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use farfield_cook::{CookError, CookReport, Cooker};
-use farfield_loader::{Archive, ErrorKind};
 
 use self::outcome::Outcome;
-use crate::failure::{Failure, Result};
-use crate::output::{Console, note, refuse_same_file};
+use crate::failure::Result;
+use crate::output::{Console, note, refuse_foreign_file, refuse_same_file};
 use crate::progress::Bar;
 use crate::summary::ArchiveSummary;
 use crate::units::{CodecName, parse_metres};
-
-/// What a scene is made of, and an archive never should replace.
-const SOURCE_EXTENSIONS: &str = "gltf glb bin png jpg jpeg webp bmp gif toml json jsonl \
-    tmx tsx tx tmj tsj tj world tiled-project";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -85,7 +80,7 @@ pub struct Args {
 
 pub fn run(args: &Args, console: Console) -> Result {
     refuse_same_file(&args.input, &args.output)?;
-    refuse_source_file(&args.output)?;
+    refuse_foreign_file(&args.output)?;
     let mut cooker = Cooker::new().strict(args.strict).threads(args.threads.map_or(0, usize::from));
     cooker = cooker.limits(crate::limits::cook());
     if let Some(metres) = args.cell_size {
@@ -165,16 +160,4 @@ impl Gauge {
         report.cache_problem().inspect(|problem| note("note", problem));
         Ok(outcome)
     }
-}
-
-pub fn refuse_source_file(output: &Path) -> Result {
-    let extension = output.extension().unwrap_or_default();
-    if SOURCE_EXTENSIONS.split(' ').any(|source| extension.eq_ignore_ascii_case(source))
-        && output.metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
-        && Archive::open(output).is_err_and(|error| error.kind() == ErrorKind::NotAnArchive)
-    {
-        let why = "this looks like part of a scene, not an archive; give the output another name";
-        return Err(Failure::at(output, why));
-    }
-    Ok(())
 }

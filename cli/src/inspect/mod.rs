@@ -12,12 +12,12 @@ use farfield_world::inspect::Inspector;
 use serde::Serialize;
 
 use self::packages::{Catalogue, Package, Relations, kind_of};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::limits;
 use crate::output::{Console, Lines, refuse_same_file};
 use crate::patches::Patches;
 use crate::progress::Bar;
-use crate::records::ActorRecord;
+use crate::records::{ActorRecord, LevelRecord};
 use crate::remote::Remote;
 use crate::summary::{ArchiveSummary, row};
 use crate::units::{counted, size, some_of};
@@ -38,6 +38,10 @@ pub struct Args {
     /// Write a JSON record for each actor, one a line; `-` is standard output
     #[arg(long, value_name = "FILE")]
     actors: Option<PathBuf>,
+
+    /// Write a JSON record for each level, with what loads it, one a line; `-` is standard output
+    #[arg(long, value_name = "FILE")]
+    levels: Option<PathBuf>,
 
     /// List every package
     #[arg(long)]
@@ -90,11 +94,15 @@ struct KindTotals {
 }
 
 pub fn run(args: &Args, mut console: Console) -> Result {
-    if let Some(path) = &args.actors {
-        args.patches.files.iter().try_for_each(|patch| refuse_same_file(patch, path))?;
+    if args.actors.is_some() && args.actors == args.levels {
+        return Err(Failure::usage("give --actors and --levels a file each"));
     }
-    let records = args.actors.as_ref().map(|path| console.lines("--actors", path, &args.pack));
-    let records = records.transpose()?;
+    let mut start = |flag, path: &PathBuf| {
+        args.patches.files.iter().try_for_each(|patch| refuse_same_file(patch, path))?;
+        console.lines(flag, path, &args.pack)
+    };
+    let records = args.actors.as_ref().map(|path| start("--actors", path)).transpose()?;
+    let levels = args.levels.as_ref().map(|path| start("--levels", path)).transpose()?;
     let archive = match args.patches.files.is_empty() {
         true => args.remote.open(&args.pack)?,
         false => args.patches.open(&args.pack, &args.remote)?,
@@ -122,6 +130,12 @@ pub fn run(args: &Args, mut console: Console) -> Result {
         verified: args.verify,
         details: details(args, &archive)?,
     };
+    if let Some(mut lines) = levels {
+        for name in &inspection.maps {
+            LevelRecord::all_of(&inspector.map(name)?).try_for_each(|level| lines.write(&level))?;
+        }
+        lines.finish()?;
+    }
     inspection.summary.warn();
     console.show(&inspection)
 }

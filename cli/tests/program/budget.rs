@@ -74,7 +74,7 @@ fn what_only_game_code_turns_on_is_named_and_can_be_counted() {
     desk.write_maps([map
         .level(with("fair").always_loaded().layer("Summer"))
         .level(with("vault").manual())]);
-    desk.run("budget world.pack").succeeded().printed(&["left out", "fair", "vault"]);
+    desk.run("budget world.pack").succeeded().printed(&["left out", "fair", "vault", "Summer"]);
     let peaks = ["", "--layer summer", "--layer Summer=loaded --load vault"]
         .map(|flags| number(&desk.json(&format!("budget world.pack {flags}")), "peak_bytes"));
     assert_eq!(peaks.map(|peak| peak / 100_000), [3, 4, 5]);

@@ -88,6 +88,28 @@ fn the_output_never_replaces_the_scene_or_its_parts() {
 }
 
 #[test]
+fn no_command_writes_an_archive_over_a_file_of_another_kind() {
+    let desk = with_scene();
+    desk.write("street.blend", "a year of work");
+    desk.write("loose/file", "bytes");
+    desk.run("cook street.gltf -o street.pack").succeeded();
+    for command in ["cook street.gltf", "pack loose", "patch street.pack street.pack"] {
+        desk.run(&format!("{command} -o street.blend")).failed(1, &["street.blend", "no archive"]);
+    }
+    assert_eq!(desk.read("street.blend"), b"a year of work");
+}
+
+#[test]
+fn a_file_that_is_a_step_too_early_is_told_its_next_step() {
+    let desk = with_scene();
+    desk.write("street.blend", "BLENDER");
+    desk.run("cook street.blend -o street.pack").failed(1, &["street.blend", "export it as glTF"]);
+    for command in ["fly", "budget", "inspect"] {
+        desk.run(&format!("{command} street.gltf")).failed(1, &["street.gltf", "`farfield cook`"]);
+    }
+}
+
+#[test]
 fn an_output_that_cannot_be_written_is_named() {
     let desk = with_scene();
     desk.write("folder/file", "");

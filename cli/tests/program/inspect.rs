@@ -20,6 +20,7 @@ fn an_actor_record_has_every_key() {
     assert_eq!(summary["actors"], records.len());
     let west = json!({
         "id": ActorId::from_name("west").to_string(), "name": "west", "map": "street",
+        "class": "", "tags": [], "assets": ["models/street/east"],
         "level": "c-3_0", "detail": 0, "triangles": 1, "properties": {"hp": 7},
         "bounds": {"min": [-300.0, 0.0, 0.0], "max": [-299.0, 1.0, 0.0]},
     });
@@ -39,6 +40,36 @@ fn a_stand_in_has_its_detail_and_every_kind_of_property_is_json() {
     assert_eq!((&record["detail"], &record["bounds"]), (&json!(1), &json!(null)));
     let properties = json!({"raw": "00ab", "to": "0000000000000002", "tint": [0.5, 1.0]});
     assert_eq!(record["properties"], properties);
+}
+
+#[test]
+fn records_show_what_a_scene_has_authored() {
+    let desk = Desk::new();
+    desk.write_scene(|scene| {
+        let nodes = &mut scene["nodes"];
+        nodes[0]["extras"] = json!({"level": "cellar", "class": "Cask", "tags": "old, oak"});
+        nodes[1] = json!({"name": "stairs", "extras": {"volume": "cellar"}});
+        nodes[2]["extras"] = json!({"level": "fair", "layer": "summer", "range": 80});
+    });
+    desk.run("cook street.gltf -o street.pack").succeeded();
+    let summary = desk.json("inspect street.pack --levels levels.jsonl --actors actors.jsonl");
+    let find =
+        |file, name: &str| desk.lines(file).into_iter().find(|it| it["name"] == name).unwrap();
+    assert_eq!(summary["levels"], desk.lines("levels.jsonl").len());
+    let cellar = json!({
+        "name": "cellar", "map": "street", "load": "manual", "range": null, "layers": [],
+        "volumes": ["stairs"], "detail": 0, "stand_in": null, "actors": 1,
+        "bounds": {"min": [-300.0, 0.0, 0.0], "max": [-299.0, 1.0, 0.0]},
+    });
+    assert_eq!(find("levels.jsonl", "cellar"), cellar);
+    let (fair, cask) = (find("levels.jsonl", "fair"), find("actors.jsonl", "west"));
+    assert_eq!(
+        json!([fair["load"], fair["range"], fair["layers"]]),
+        json!(["range", 80.0, ["summer"]])
+    );
+    assert_eq!(find("levels.jsonl", "persistent")["load"], "always");
+    assert_eq!(json!([cask["class"], cask["tags"]]), json!(["Cask", ["old", "oak"]]));
+    desk.run("inspect street.pack --levels - --actors -").failed(2, &["a file each"]);
 }
 
 #[test]
