@@ -6,6 +6,8 @@ use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
@@ -57,12 +59,18 @@ impl Drop for Process {
     }
 }
 
+/// They lie below the ports that systems hand out, so no socket gets one while its server starts.
 fn free_ports<const N: usize>() -> [u16; N] {
-    let listeners = [(); N].map(|()| TcpListener::bind((Ipv4Addr::LOCALHOST, 0)));
-    listeners
-        .each_ref()
-        .map(|listener| listener.as_ref().ok()?.local_addr().ok())
-        .map(|socket| socket.expect("loopback has a free port").port())
+    const FIRST: u32 = 20_000;
+    const COUNT: u32 = 10_000;
+    static TRIED: AtomicU32 = AtomicU32::new(0);
+    // Processes start far apart, and the servers of one never try the same port.
+    let start = std::process::id() % COUNT * 61;
+    let ports = (0..COUNT).map(|_| FIRST + (start + TRIED.fetch_add(1, Relaxed)) % COUNT);
+    let mut free = ports
+        .map(|port| port as u16)
+        .filter(|&port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok());
+    [(); N].map(|()| free.next().expect("loopback has a free port"))
 }
 
 fn is_listening(port: u16) -> bool {

@@ -243,16 +243,19 @@ fn watching_goes_on_after_the_folder_is_deleted_and_made_again() {
 fn a_designers_saves_reach_the_running_world_through_a_watching_cook() {
     let folder = tempfile::tempdir().unwrap();
     let file = |name: &str| folder.path().join(name);
+    // A file that is written in place is empty for a moment, which a busy machine may stretch.
+    let save = |name: &str, text: &str| {
+        fs::write(file(".draft"), text).unwrap();
+        fs::rename(file(".draft"), file(name)).unwrap();
+    };
     let scene = |mill_x: u32| {
         let lines = [("mill", mill_x), ("barn", 20), ("shed", 30)].map(|(name, x)| {
             format!(r#"{{"id": "{name}", "translation": [{x}, 0, 0], "assets": ["{name}.mesh"]}}"#)
         });
-        fs::write(file("farm.jsonl"), lines.join("\n")).unwrap();
+        save("farm.jsonl", &lines.join("\n"));
     };
     scene(10);
-    ["mill", "barn", "shed"]
-        .iter()
-        .for_each(|it| fs::write(file(&format!("{it}.mesh")), it).unwrap());
+    ["mill", "barn", "shed"].iter().for_each(|it| save(&format!("{it}.mesh"), it));
     let mut watch = Cooker::new().watch(&file("farm.jsonl"), &file("farm.pack")).unwrap();
     watch.cook().unwrap();
     let mut viewing = Viewing::open(&file("farm.pack"), None);
@@ -268,7 +271,7 @@ fn a_designers_saves_reach_the_running_world_through_a_watching_cook() {
         });
         scene(300);
         viewing.until(|it| it.drawn("mill").expect("there is no hole").0 == 300.0);
-        fs::write(file("barn.mesh"), "a new roof").unwrap();
+        save("barn.mesh", "a new roof");
         viewing.until(|it| it.drawn("barn").expect("there is no hole").1 == b"a new roof");
     });
     assert_eq!((viewing.uploads.len(), viewing.drawn("shed")), (4, None));

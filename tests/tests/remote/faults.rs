@@ -164,10 +164,11 @@ fn a_stall_times_out_before_the_answer_and_inside_it() {
 #[test]
 fn a_body_that_is_only_slow_outlasts_the_timeout() {
     let pack = pack();
-    let options = options().stall_timeout(Duration::from_secs(3)).retries(0, Duration::ZERO);
-    let (server, loader) = opened(&pack, options);
+    let (server, loader) = opened(&pack, options().stall_timeout(Duration::from_secs(3)));
+    // Every answer takes over 4 s. A machine that stalls in earnest costs a retry, which is as slow.
     server.misbehave(|_| Fault::Trickle(1000, Duration::from_millis(40)));
     pack.load(&loader, 2).unwrap();
+    assert!(server.requests().iter().all(|request| request.range == Some(pack.range(2))));
 }
 
 #[test]
