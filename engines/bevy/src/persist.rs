@@ -1,7 +1,7 @@
 //! Components that outlive their entities, in their actors' state.
 //!
 //! The state is a farfield map. Under each key is the component as RON, or null if it was removed.
-//! Keys that no component has are kept.
+//! Keys that no component has are kept. Saves hold this, so `docs/save-format.md` specifies it.
 
 use std::any::TypeId;
 use std::collections::BTreeMap;
@@ -123,7 +123,11 @@ pub(crate) fn bring_back(world: &mut World, tables: &Tables, entity: Entity, act
         for persisted in &tables.persisted {
             let Some(value) = state.get(&persisted.key) else { continue };
             let Ok(mut entity) = world.get_entity_mut(entity) else { return };
-            if let Err(cause) = (persisted.read)(&mut entity, value.as_str()) {
+            let read = match value {
+                ValueRef::Null | ValueRef::Text(_) => (persisted.read)(&mut entity, value.as_str()),
+                _ => Err("it is stored in a way that needs a newer farfield".into()),
+            };
+            if let Err(cause) = read {
                 messages::report(world, StreamingError::component(actor, &persisted.key, cause));
             }
         }
