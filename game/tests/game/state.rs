@@ -1,7 +1,7 @@
 //! The game state, on its way to a client.
 
-use farfield::Value;
 use farfield::game::{Cinematic, ContextKind, Engine, GameState, Travel};
+use farfield::{ActorId, Value};
 
 use crate::support::*;
 
@@ -55,14 +55,14 @@ fn bytes_that_are_cut_or_changed_are_refused() {
     assert!(error.to_string().contains("over the limit"));
 }
 
+/// Saves hold it.
 #[test]
-fn a_newer_version_is_refused_as_newer() {
-    let mut bytes = GameState::default().to_bytes().unwrap();
-    bytes[4] = 2;
-    let error = GameState::from_bytes(&bytes).unwrap_err().to_string();
-    assert!(error.contains("version 2, which is newer"), "{error}");
-    bytes[4] = 0;
-    assert!(GameState::from_bytes(&bytes).is_err());
+fn the_id_of_a_pawn_never_changes() {
+    let mut rig = Rig::playing("a", Engine::builder());
+    let player = rig.login("");
+    let first =
+        ActorId::from_key("@game").child("Pawn").child("").distinguished(&1_u64.to_le_bytes());
+    assert_eq!(rig.game().player(player).unwrap().pawn(), Some(first));
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod inputs;
 mod memory;
 mod mobility;
 mod ordering;
+mod pinned;
 mod rules;
 mod saves;
 mod servers;

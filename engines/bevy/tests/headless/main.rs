@@ -7,6 +7,7 @@ mod game;
 mod loading;
 mod moves;
 mod overlay;
+mod pinned;
 mod reload;
 mod remote;
 mod rig;
