@@ -98,7 +98,7 @@ fn a_texture_that_is_read_in_two_ways_becomes_two_images() {
 #[test]
 #[cfg(not(feature = "ktx2"))]
 fn with_no_transcoder_a_material_goes_without_its_ktx2_texture() {
-    let texture = Texture::from_ktx2(TextureFormat::Ktx2Srgb, KTX2).unwrap();
+    let texture = Texture::from_ktx2(Cooked::Ktx2Srgb, KTX2).unwrap();
     assert!(image_for(texture, CompressedImageFormats::BC).is_none());
 }
 
@@ -107,7 +107,7 @@ fn with_no_transcoder_a_material_goes_without_its_ktx2_texture() {
 fn ktx2_is_transcoded_to_what_the_gpu_has() {
     let uastc = include_bytes!("../../../../cook/tests/cook/gltf/data/uastc_zstd.ktx2");
     for file in [KTX2, uastc] {
-        let texture = Texture::from_ktx2(TextureFormat::Ktx2Srgb, file).unwrap();
+        let texture = Texture::from_ktx2(Cooked::Ktx2Srgb, file).unwrap();
         for (gpu, format, like) in [
             (CompressedImageFormats::BC, TextureFormat::Bc7RgbaUnormSrgb, Cooked::Bc7),
             (CompressedImageFormats::ETC2, TextureFormat::Etc2Rgba8UnormSrgb, Cooked::Bc7),
