@@ -196,9 +196,9 @@ impl Pending {
                 return pending;
             };
             let calls = pending[first..].iter().map(|pending| pending.call.clone());
-            if queries.len() >= LEAST
-                && queries.iter().all(|query| query.request.priority == priority)
-            {
+            // Sent singly, a short last part would undo the bundles before it, to keep its place.
+            let worth_it = first > 0 || queries.len() >= LEAST;
+            if worth_it && queries.iter().all(|query| query.request.priority == priority) {
                 post(Command::SubmitBundle(Bundle { priority, calls: calls.collect(), queries }));
             } else {
                 calls

@@ -48,6 +48,23 @@ fn a_shared_load_and_its_dependencies_have_the_highest_priority_that_still_wants
 }
 
 #[test]
+fn the_last_few_of_many_loads_keep_their_turn_and_can_be_cancelled() {
+    for count in [257, 515] {
+        for cancel in [false, true] {
+            let loader =
+                in_memory(Loader::builder().workers(0), numbered(Codec::None, vec![10; count]));
+            let (queue, mut arrived) = (loader.queue(), Vec::new());
+            let mut pending = queue.load_all((0..count as u64).map(|tag| (tag, tag.to_string())));
+            pending.truncate(count - usize::from(cancel));
+            while loader.run_job() {}
+            queue.poll(&mut arrived, usize::MAX);
+            assert!(arrived.iter().map(|each| each.tag()).eq(0..pending.len() as u64));
+            assert_eq!(loader.counters().open_requests(), 0);
+        }
+    }
+}
+
+#[test]
 fn cancelled_loads_are_never_read_and_their_reads_are_withdrawn() {
     let rig = one_read_at_a_time(numbered(Codec::None, [10; 201]));
     rig.source.hold("0");
