@@ -9,7 +9,6 @@ use std::ops::Range;
 
 use super::Memory;
 use super::extents::Extents;
-use crate::codec::BLOCK_BYTES;
 use crate::platform::pages::{self, HUGE_BYTES, Reservation};
 
 const REGION_BYTES: usize = 64 << 20;
@@ -98,7 +97,7 @@ impl Memory {
         };
         let start = range.start;
         range.start += len;
-        if !range.is_empty() && len <= BLOCK_BYTES {
+        if !range.is_empty() {
             // Two workers that fault on one huge page would each clear one, so it is shared only
             // once it is there.
             drop(arena);
