@@ -35,8 +35,12 @@ pub(crate) fn hash64(bytes: &[u8]) -> u64 {
     twox_hash::XxHash3_64::oneshot(bytes)
 }
 
-/// [`hash64`] of bytes that are in no cache. The processor's own prefetching stops at each page.
+/// [`hash64`] of bytes that are in no cache.
 pub(crate) fn hash64_cold(bytes: &[u8]) -> u64 {
+    if platform::gains_by_prefetch() { hash64_prefetching(bytes) } else { hash64(bytes) }
+}
+
+fn hash64_prefetching(bytes: &[u8]) -> u64 {
     const STEP: usize = 1024;
     let mut ahead = bytes.chunks(STEP).skip(4);
     let mut hasher = twox_hash::XxHash3_64::new();
@@ -141,5 +145,19 @@ mod zstandard {
 
     pub fn decode(_: &[u8], _: &mut [u8]) -> Result<Option<usize>, Error> {
         Err(missing())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Only some processors take this path when loading.
+    #[test]
+    fn prefetching_changes_no_checksum() {
+        let bytes: Vec<u8> = (0..BLOCK_BYTES).map(|index| (index % 251) as u8).collect();
+        for len in [0, 1, 240, 1024, 1025, 5121, BLOCK_BYTES] {
+            assert_eq!(hash64_prefetching(&bytes[..len]), hash64(&bytes[..len]), "{len} bytes");
+        }
     }
 }

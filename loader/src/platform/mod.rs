@@ -114,3 +114,18 @@ pub(crate) fn prefetch(bytes: &[u8]) {
     }
     let _ = bytes;
 }
+
+/// Whether a pass over memory is quicker with [`prefetch`]. Intel's processors stop their own
+/// prefetching at each page; AMD's do better when left alone.
+pub(crate) fn gains_by_prefetch() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    {
+        // The vendor's name, "GenuineIntel", starts in this register.
+        static INTEL: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+            std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() == *b"Genu"
+        });
+        *INTEL
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
