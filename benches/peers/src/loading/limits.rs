@@ -14,6 +14,7 @@ use twox_hash::XxHash3_64;
 use super::workload::{CHUNK, Case, in_parallel, milliseconds};
 use crate::Result;
 
+const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Where each package lies, in the order asked for.
@@ -89,7 +90,10 @@ pub fn floor(case: &Case) -> Result<Vec<f64>> {
     let start = Instant::now();
     let file = File::open(path)?;
     let checked = in_parallel(hashes.len(), |buffer: &mut Vec<u8>, chunk| {
-        buffer.resize(CHUNK.min(total - chunk * CHUNK), 0);
+        // Some processors copy five times slower to 16 bytes past a page, where `malloc` puts it.
+        buffer.resize(CHUNK + PAGE, 0);
+        let skip = buffer.as_ptr().align_offset(PAGE);
+        let buffer = &mut buffer[skip..][..CHUNK.min(total - chunk * CHUNK)];
         file.read_exact_at(buffer, (chunk * CHUNK) as u64)?;
         check_chunk(buffer, hashes[chunk])
     });
