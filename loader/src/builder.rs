@@ -56,9 +56,10 @@ impl LoaderBuilder {
         LoaderBuilder { workers: Some(workers), ..self }
     }
 
-    /// Runs the workers at a lower priority than the thread that builds the loader, so that they do
-    /// not take its core in the middle of a frame. They then get about a tenth of a core that
-    /// another thread keeps busy. It is off by default, and has an effect on Linux only.
+    /// Runs the workers at a lower priority than the thread that builds the loader, and in short
+    /// turns, so that they do not keep its core in the middle of a frame. They then get about a
+    /// tenth of a core that another thread keeps busy, as does any thread that a decoder or a job
+    /// starts. It is off by default, and has an effect on Linux only.
     pub fn workers_give_way(self, workers_give_way: bool) -> LoaderBuilder {
         LoaderBuilder { workers_give_way, ..self }
     }

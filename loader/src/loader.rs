@@ -88,7 +88,7 @@ impl Loader {
             let thread =
                 thread::Builder::new().name(format!("farfield-{index}")).spawn(move || {
                     if give_way {
-                        crate::platform::lower_thread_priority();
+                        crate::platform::turns::give_way();
                     }
                     runner.work();
                 });

@@ -14,6 +14,7 @@ use crate::jobs::{Done, Job};
 use crate::mailbox::{Call, Delivery, Mailbox, Wake, deliver};
 use crate::memory::{Books, Memory};
 use crate::mount::{Access, Mounts};
+use crate::platform::turns::offer_core;
 use crate::scheduler::{Effects, Pick, Retries, Scheduler};
 use crate::sync::{Mutex, thread_local};
 use crate::{Clock, Error, LoaderBuilder};
@@ -99,6 +100,7 @@ impl Runner {
             let mut done = None;
             loop {
                 let (job, changed) = self.turn(done.take(), Pick::Any, &mut desk);
+                offer_core();
                 match job {
                     Some(job) => done = Some(job.run(&self)),
                     None if changed => {}

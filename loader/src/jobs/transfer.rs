@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::memory::{Buffer, Memory, Window};
 use crate::mount::Mount;
+use crate::platform::turns::offer_core;
 use crate::scheduler::BlobId;
 use crate::{Entry, Error};
 
@@ -91,6 +92,7 @@ impl Transfer {
                 (None, None) => unreachable!("only a view has no window"),
             };
             part.error = checked.err();
+            offer_core();
         }
         self.targets.iter_mut().for_each(|target| target.window = None);
     }

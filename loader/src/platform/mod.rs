@@ -1,6 +1,7 @@
 //! Every call that differs between operating systems.
 
 pub(crate) mod pages;
+pub(crate) mod turns;
 
 use std::fs::{File, Metadata};
 use std::io;
@@ -85,20 +86,6 @@ pub(crate) fn occupied_bytes(metadata: &Metadata) -> u64 {
 
 /// Whether a file may open under another case than its own, which would work here and fail on Linux.
 pub(crate) const MAY_IGNORE_CASE: bool = cfg!(any(windows, target_vendor = "apple"));
-
-/// Has the calling thread give way to others. A refusal, as in a sandbox, leaves it as it was.
-pub(crate) fn lower_thread_priority() {
-    // On Linux both calls act on one thread; elsewhere `nice` would slow the whole process. A batch
-    // thread does not preempt another when it wakes.
-    #[cfg(target_os = "linux")]
-    #[allow(unsafe_code)]
-    // SAFETY: zeros are a valid `sched_param`, which the call only reads.
-    unsafe {
-        let parameters: libc::sched_param = std::mem::zeroed();
-        libc::pthread_setschedparam(libc::pthread_self(), libc::SCHED_BATCH, &parameters);
-        libc::nice(10);
-    }
-}
 
 /// Asks the processor to start loading these bytes, where it has a way to be asked.
 #[inline]
