@@ -77,6 +77,8 @@ pub use error::{BoxError, Error, ErrorKind};
 pub use kind::Kind;
 pub use limits::Limits;
 pub use loader::Loader;
+#[doc(hidden)]
+pub use memory::vec_to_fill;
 pub use memory::{Allocation, Allocator, Bytes, Ledger};
 pub use mount::MountId;
 pub use package::Package;

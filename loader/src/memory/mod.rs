@@ -4,6 +4,7 @@ mod arena;
 mod buffer;
 mod bytes;
 mod extents;
+mod fresh;
 mod ledger;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 pub(crate) use buffer::{Buffer, Mapping, Window};
 pub use bytes::Bytes;
 pub(crate) use bytes::Hold;
+pub use fresh::vec_to_fill;
 pub use ledger::Ledger;
 pub(crate) use ledger::{Account, Books};
 

@@ -54,6 +54,16 @@ pub(crate) fn set_huge(range: Range<usize>, huge: bool) {
     let _ = (range, huge);
 }
 
+/// Puts memory behind whole pages in one call. Where that cannot be done, each gets it when touched.
+pub(crate) fn populate(range: Range<usize>) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: this advice changes no contents, whatever the range.
+    unsafe {
+        libc::madvise(range.start as *mut _, range.len(), libc::MADV_POPULATE_WRITE);
+    }
+    let _ = range;
+}
+
 pub(crate) use system::{commit, purge};
 
 #[cfg(unix)]

@@ -9,7 +9,7 @@ use bevy_mesh::{
     Indices, Mesh, MeshVertexAttribute, PrimitiveTopology, VertexAttributeValues as Values,
 };
 use farfield::content::{self, Attribute, Morph, Semantic, Topology, VertexFormat};
-use farfield::loader::{BoxError, Package};
+use farfield::loader::{BoxError, Package, vec_to_fill};
 use farfield::{Asset, AssetHandle};
 
 use super::morph;
@@ -82,8 +82,8 @@ pub(super) struct Vertices<'a>(Option<&'a [u32]>);
 impl Vertices<'_> {
     fn pick<S, T>(self, cooked: &[S], read: impl Fn(&S) -> T) -> Vec<T> {
         match self.0 {
-            Some(corners) => corners.iter().map(|&at| read(&cooked[at as usize])).collect(),
-            None => cooked.iter().map(read).collect(),
+            Some(corners) => gather(corners.iter().map(|&at| read(&cooked[at as usize]))),
+            None => gather(cooked.iter().map(read)),
         }
     }
 
@@ -94,6 +94,12 @@ impl Vertices<'_> {
     fn shorts(self, stream: Attribute<'_>) -> Vec<[u16; 4]> {
         self.pick(stream.bytes().as_chunks().0.as_chunks().0, |it| it.map(u16::from_le_bytes))
     }
+}
+
+fn gather<T>(items: impl ExactSizeIterator<Item = T>) -> Vec<T> {
+    let mut all = vec_to_fill(items.len());
+    all.extend(items);
+    all
 }
 
 fn convert(source: content::Mesh<'_>, vertices: Vertices<'_>, usage: RenderAssetUsages) -> Mesh {
@@ -153,7 +159,7 @@ fn normals(source: content::Mesh<'_>, positions: &[[f32; 3]]) -> Vec<[f32; 3]> {
         let [a, b, c] = face.map(Vec3::from);
         [(b - a).cross(c - a).normalize_or(Vec3::Y).to_array(); 3]
     };
-    positions.as_chunks().0.iter().map(of_face).collect::<Vec<_>>().into_flattened()
+    gather(positions.as_chunks().0.iter().map(of_face)).into_flattened()
 }
 
 fn add_influences(

@@ -4,7 +4,7 @@ use bevy_image::CompressedImageFormats;
 use block_compression::decode::decompress_blocks_as_rgba8;
 use block_compression::{BC7Settings, CompressionVariant};
 use farfield::content::{Texture, TextureFormat as Cooked};
-use farfield::loader::BoxError;
+use farfield::loader::{BoxError, vec_to_fill};
 use wgpu_types::TextureFormat;
 
 /// A format, and all the mips in it, the largest first.
@@ -16,11 +16,11 @@ pub(super) fn for_gpu(
     formats: CompressedImageFormats,
 ) -> Result<Option<Texels>, BoxError> {
     let stored = |format, variant| match formats.contains(CompressedImageFormats::BC) {
-        true => (format, source.data().to_vec()),
+        true => (format, copy(source.data())),
         false => (TextureFormat::Rgba8Unorm, decode(source, variant)),
     };
     let (format, texels) = match source.format() {
-        Cooked::Rgba8 | Cooked::Rgba8Srgb => (TextureFormat::Rgba8Unorm, source.data().to_vec()),
+        Cooked::Rgba8 | Cooked::Rgba8Srgb => (TextureFormat::Rgba8Unorm, copy(source.data())),
         Cooked::Bc1 | Cooked::Bc1Srgb => {
             stored(TextureFormat::Bc1RgbaUnorm, CompressionVariant::BC1)
         }
@@ -42,8 +42,15 @@ pub(super) fn for_gpu(
     Ok(Some((if source.format().is_srgb() { format.add_srgb_suffix() } else { format }, texels)))
 }
 
+fn copy(bytes: &[u8]) -> Vec<u8> {
+    let mut copy = vec_to_fill(bytes.len());
+    copy.extend_from_slice(bytes);
+    copy
+}
+
 fn decode(source: Texture<'_>, variant: CompressionVariant) -> Vec<u8> {
-    let mut texels = Vec::new();
+    let count = source.mips().map(|mip| mip.width() as usize * mip.height() as usize);
+    let mut texels = vec_to_fill(count.sum::<usize>() * 4);
     for mip in source.mips() {
         // A row of blocks at a time, as the smallest mips fill only part of one.
         let width = mip.width().next_multiple_of(4);
@@ -57,7 +64,6 @@ fn decode(source: Texture<'_>, variant: CompressionVariant) -> Vec<u8> {
             left = left.saturating_sub(4);
         }
     }
-    texels.shrink_to_fit();
     texels
 }
 
