@@ -15,6 +15,7 @@ use crate::mapping::Mappings;
 use crate::moves::{self, Placed};
 use crate::persist::{self, Stored};
 use crate::properties::Properties;
+use crate::room::{ROOMY_ROWS, TELLING_ROWS};
 use crate::streaming::Streaming;
 use crate::{content, reload};
 
@@ -88,6 +89,9 @@ impl Spawned {
     }
 
     pub(crate) fn insert(&mut self, key: Key, entity: Entity) {
+        if self.entities.len() == TELLING_ROWS {
+            self.entities.reserve(ROOMY_ROWS / 2);
+        }
         self.entities.insert(key, entity);
     }
 

@@ -20,6 +20,7 @@ mod plugin;
 mod properties;
 mod reload;
 mod requests;
+mod room;
 mod saves;
 mod status;
 mod streaming;

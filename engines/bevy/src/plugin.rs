@@ -7,7 +7,7 @@ use std::time::Duration;
 use bevy_app::{App, AppExit, Last, MainScheduleOrder, Plugin, PostUpdate};
 use bevy_asset::AssetEventSystems;
 use bevy_ecs::prelude::*;
-use bevy_ecs::schedule::ScheduleLabel;
+use bevy_ecs::schedule::{ScheduleLabel, SingleThreadedExecutor};
 use bevy_transform::TransformSystems;
 use farfield::game::{ContextKind, Engine, EngineBuilder};
 use farfield::loader::Loader;
@@ -184,7 +184,8 @@ impl Plugin for FarfieldPlugin {
         let order = StreamingSystems.before(TransformSystems::Propagate).before(AssetEventSystems);
         app.configure_sets(PostUpdate, order)
             .add_systems(PostUpdate, frame::stream.in_set(StreamingSystems))
-            .add_systems(BeforeExit, frame::exit.run_if(on_message::<AppExit>));
+            .add_systems(BeforeExit, frame::exit.run_if(on_message::<AppExit>))
+            .edit_schedule(BeforeExit, |it| _ = it.set_executor(SingleThreadedExecutor::new()));
         app.world_mut().resource_mut::<MainScheduleOrder>().insert_after(Last, BeforeExit);
     }
 

@@ -128,7 +128,8 @@ impl Actor {
 
     /// Its transform to the world.
     pub fn world_transform(&self) -> Transform {
-        self.above.map_or(self.transform(), |above| above * self.transform())
+        let own = self.transform();
+        self.above.map_or(own, |above| above * own)
     }
 
     /// For an engine with a hierarchy: its transform to its parent, or for a root to the

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use bevy_camera::primitives::Aabb;
 use bevy_camera::visibility::{DynamicSkinnedMeshBounds, NoAutoAabb, Visibility};
+use bevy_ecs::bundle::NoBundleEffect;
 use bevy_ecs::prelude::*;
 use bevy_math::DMat3;
 use bevy_mesh::Mesh3d;
@@ -21,6 +22,7 @@ use super::store::{Content, content};
 use super::{CHUNK, COLLISION, MODEL, lights, morph, rig, tiles};
 use crate::actors::Base;
 use crate::hierarchy::spawn_under;
+use crate::room::keep_room;
 
 /// The starts of the keys of the properties that bear on content.
 const PREFIXES: [&str; 5] = ["camera.", "light.", "morph.", "rig.", "tiled."];
@@ -52,10 +54,16 @@ pub(super) enum Seat {
 }
 
 impl Seat {
-    pub(super) fn fill(self, world: &mut World, entity: Entity, bundle: impl Bundle) {
+    pub(super) fn fill<B: Bundle<Effect: NoBundleEffect>>(
+        self,
+        world: &mut World,
+        entity: Entity,
+        bundle: B,
+    ) {
         match self {
             Self::Actor(base, None) => {
                 world.spawn_at(entity, (base, bundle)).expect("the entity is only allocated");
+                keep_room::<(Base, Dressed, B)>(world, entity);
             }
             Self::Actor(base, Some(parent)) => spawn_under(world, entity, parent, (base, bundle)),
             Self::Piece(actor, place) => {
@@ -181,6 +189,9 @@ fn put_on(world: &mut World, entity: Entity, actor: &Actor, dressed: Dressed, se
         rig::dress(world, entity, actor, &deformed);
         lights::dress(world, entity, actor);
     }
+    if actor.assets().all(|asset| asset.kind() == MODEL) {
+        return;
+    }
     assets_of(actor, CHUNK).for_each(|chunk| tiles::dress(world, entity, actor, chunk));
     for (index, asset) in assets_of(actor, COLLISION).enumerate() {
         let Some(collision) = content(world).collisions.get(&asset).cloned() else { continue };
@@ -202,15 +213,16 @@ fn draw_models(
 ) -> Vec<(Entity, Shape)> {
     let content = world.resource::<Content>();
     let parts = assets_of(actor, MODEL).filter_map(|model| content.models.get(&model)).flatten();
-    let parts: Vec<_> = parts
-        .filter_map(|part| Some((part.clone(), content.meshes.get(&part.mesh)?.shape.clone())))
-        .collect();
+    let mut parts = parts
+        .filter_map(|part| Some((part.clone(), content.meshes.get(&part.mesh)?.shape.clone())));
+    // Most actors have one, and need no list.
+    let (first, rest) = (parts.next(), parts.collect::<Vec<_>>());
     let mut seat = Some(seat);
-    if let Some(seat) = seat.take_if(|_| parts.len() != 1) {
+    if let Some(seat) = seat.take_if(|_| first.is_none() || !rest.is_empty()) {
         seat.fill(world, entity, ());
     }
     let mut deformed = Vec::new();
-    for (part, shape) in parts {
+    for (part, shape) in first.into_iter().chain(rest) {
         let (wearer, seat) = match seat.take() {
             Some(seat) => (entity, seat),
             None => match new_piece(world, entity) {

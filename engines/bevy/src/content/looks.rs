@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bevy_asset::{Asset, Assets, Handle};
+use bevy_ecs::bundle::NoBundleEffect;
 use bevy_ecs::prelude::*;
 use farfield::AssetHandle;
 use farfield::content::{Material, Slot};
@@ -66,7 +67,7 @@ pub(super) trait Hook: Send + Sync {
     fn look(self: Arc<Self>, world: &mut World, cooked: &CookedMaterial<'_>) -> Option<Look>;
 }
 
-impl<M: Asset, C: Bundle> Hook for Substitute<M, C> {
+impl<M: Asset, C: Bundle<Effect: NoBundleEffect>> Hook for Substitute<M, C> {
     fn can_make(&self, world: &World) -> bool {
         world.contains_resource::<Assets<M>>()
     }
@@ -86,7 +87,7 @@ struct Made<M: Asset, C> {
     hook: Arc<Substitute<M, C>>,
 }
 
-impl<M: Asset, C: Bundle> Wear for Made<M, C> {
+impl<M: Asset, C: Bundle<Effect: NoBundleEffect>> Wear for Made<M, C> {
     fn put_on(&self, world: &mut World, entity: Entity, seat: Seat, drawn: Drawn) {
         seat.fill(world, entity, (drawn, (self.hook.wear)(self.handle.clone())));
     }

@@ -65,7 +65,12 @@ pub(crate) fn register(app: &mut App, settings: api::ContentSettings) {
         app.init_asset::<api::CollisionShape>();
     }
     app.insert_resource(Content::new(settings));
-    let systems = (tiles::animate, tiles::drift, morph::keep_changed);
+    // A system that runs costs a task on another thread, even with nothing to do.
+    let systems = (
+        tiles::animate.run_if(|content: Res<Content>| !content.animated.is_empty()),
+        tiles::drift.run_if(any_with_component::<tiles::Drift>),
+        morph::keep_changed.run_if(any_match_filter::<morph::Morphed>),
+    );
     app.add_systems(
         PostUpdate,
         systems

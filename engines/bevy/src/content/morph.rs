@@ -90,7 +90,7 @@ pub(super) fn follow_properties(world: &mut World, entity: Entity, actor: &Actor
     }
 }
 
-type Morphed = (With<MeshMorphWeights>, With<MaterialName>);
+pub(super) type Morphed = (With<MeshMorphWeights>, With<MaterialName>);
 
 /// Bevy's renderer finds a mesh's weights only if the entity changes after it has come into view.
 /// One that stands still would be drawn unmorphed.

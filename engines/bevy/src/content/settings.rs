@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use bevy_asset::{Asset, Handle, RenderAssetUsages};
+use bevy_ecs::bundle::NoBundleEffect;
 use bevy_ecs::prelude::*;
 use farfield::Kind;
 
@@ -87,7 +88,7 @@ impl ContentSettings {
     ///     is_water.then(|| Water { ripples: cooked.texture(Slot::Normal) })
     /// });
     /// ```
-    pub fn materials<M: Asset, C: Bundle>(
+    pub fn materials<M: Asset, C: Bundle<Effect: NoBundleEffect>>(
         mut self,
         wear: fn(Handle<M>) -> C,
         make: impl Fn(&CookedMaterial<'_>, &World) -> Option<M> + Send + Sync + 'static,

@@ -57,6 +57,21 @@ fn a_viewer_streams_where_its_parent_puts_it_until_it_is_removed() {
 }
 
 #[test]
+fn a_crowd_gets_its_room_early_and_takes_no_more_ids_than_it_has_entities() {
+    let pack = Pack::of([crowd(600)]);
+    let mut rig = Rig::new(&pack);
+    let freed: Vec<_> = (0..1000).map(|_| rig.world().spawn_empty().id()).collect();
+    freed.iter().for_each(|&entity| _ = rig.world().despawn(entity));
+    rig.enter(VILLAGE);
+
+    let table = rig.edit("post").location().table_id;
+    assert!(rig.world().storages().tables[table].capacity() >= 16_384);
+    let later = (0..2000).map(|_| rig.world().spawn_empty().id().index_u32()).max().unwrap();
+    assert!(later < rig.entity_count() + 500, "{later}");
+    assert_eq!(rig.actors().len(), 600);
+}
+
+#[test]
 fn the_work_of_observers_counts_toward_the_budget_which_is_larger_while_loading() {
     const COST: Duration = Duration::from_micros(100);
     let pack = Pack::of([crowd(2000)]);

@@ -18,8 +18,7 @@ use farfield::content::{Tile, TileChunk, TileQuad, Tileset};
 use farfield::loader::{BoxError, Bytes, Package};
 use farfield::{Actor, Asset, AssetHandle};
 
-use self::motion::Drift;
-pub(super) use self::motion::{animate, drift};
+pub(super) use self::motion::{Drift, animate, drift};
 use self::sheet::{Animation, Sheet};
 pub(super) use self::style::Style;
 use super::api::MaterialName;
