@@ -16,6 +16,8 @@ use crate::{actors, content, moves, origin, reload, requests, saves, viewers};
 
 /// More than a flush needs to close one archive, open another and restore a save in it.
 const FLUSH_ROUNDS: usize = 8;
+/// About what a worker takes over a small read from a local disk.
+const NAP: Duration = Duration::from_micros(100);
 
 /// The result of one of the plugin's own systems, which need nothing that may be missing.
 pub(crate) fn run<T>(result: Result<T, impl Debug>) -> T {
@@ -28,11 +30,28 @@ pub(crate) fn stream(world: &mut World) {
     // A game may pause behind its loading screen, while the cap and retries wait for time to pass.
     let real = world.get_resource::<Time<Real>>().filter(|_| is_loading).map(Time::delta);
     let dt = real.or(world.get_resource::<Time>().map(Time::delta)).unwrap_or_default();
-    step(world, Duration::ZERO, |streaming| {
-        let budget = if is_loading { streaming.loading_budget } else { Duration::ZERO };
-        let spent = streaming.now().saturating_sub(began);
-        streaming.engine.frame(dt, budget.max(streaming.budget).saturating_sub(spent)).detach();
-    });
+    let budget = if is_loading { streaming.loading_budget } else { Duration::ZERO };
+    let budget = budget.max(streaming.budget);
+    let left = |streaming: &Streaming| budget.saturating_sub(streaming.now().saturating_sub(began));
+    let round = |world: &mut World, dt| {
+        step(world, Duration::ZERO, |streaming| {
+            let left = left(streaming);
+            streaming.engine.frame(dt, left).detach();
+        });
+    };
+    let uploads = is_loading.then(|| streaming.stats().uploads);
+    round(world, dt);
+    // Opening is a chain of small reads, each of which would otherwise take a frame.
+    while let Some(uploads) = uploads {
+        let mut streaming = world.resource_mut::<Streaming>();
+        // Another round would bring another frame's allowance of uploads.
+        let has_room = left(&streaming) > NAP * 4 && streaming.stats().uploads == uploads;
+        if !(has_room && streaming.take_nap()) {
+            break;
+        }
+        std::thread::sleep(NAP);
+        round(world, Duration::ZERO);
+    }
     let mut streaming = world.resource_mut::<Streaming>();
     streaming.frame_time = streaming.now().saturating_sub(began);
 }

@@ -5,13 +5,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use farfield::Error;
-use farfield::game::{Travel, Url};
+use farfield::game::{Phase, Travel, Url};
 use farfield::loader::{Loader, MountId};
 
 use crate::messages::StreamingError;
 use crate::status::Status;
 use crate::streaming::Streaming;
 use crate::task::Task;
+
+/// Enough for a local archive. A slower one is left to the frames that follow.
+const NAPS_PER_OPENING: u8 = 40;
 
 /// What to open: an archive, any patches over it, and the map to start in.
 #[derive(Clone)]
@@ -103,6 +106,8 @@ pub(crate) struct Opening {
     travel: Option<Travel>,
     /// Why none can ever be opened.
     refusal: Option<StreamingError>,
+    /// How often frames have waited for this archive's first map.
+    naps: u8,
 }
 
 impl Opening {
@@ -128,7 +133,7 @@ impl Streaming {
             self.status = Status::Failed(error.clone());
             return;
         }
-        self.opening.next = Some(archive.into());
+        (self.opening.next, self.opening.naps) = (Some(archive.into()), 0);
         self.status = Status::Loading(0.0);
         if matches!(self.opening.stage, Stage::Empty) {
             self.leave_empty();
@@ -162,6 +167,15 @@ impl Streaming {
             self.status = Status::Loading(0.0);
         }
         Ok(())
+    }
+
+    /// Whether a frame may wait a moment for the first map: there is no world to play meanwhile.
+    pub(crate) fn take_nap(&mut self) -> bool {
+        let may = self.opening.naps < NAPS_PER_OPENING
+            && self.status.is_loading()
+            && self.context().is_some_and(|context| context.phase() == Phase::Empty);
+        self.opening.naps += u8::from(may);
+        may
     }
 
     pub(crate) fn refuse_archives(&mut self, error: StreamingError) {
