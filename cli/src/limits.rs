@@ -145,7 +145,7 @@ pub fn inspector(archive: &Archive) -> Inspector<'_> {
 /// The libraries' errors name the method that raises a limit. Our users need the flag.
 pub fn in_our_words(mut message: String) -> String {
     for Known { name, .. } in &KNOWN {
-        for method in ["it with Limits::with_", "WorldLimits::max_", "CookLimits::max_"] {
+        for method in ["it with Limits::max_", "WorldLimits::max_", "CookLimits::max_"] {
             let theirs = format!("; raise {method}{}", name.replace('-', "_"));
             message = message.replace(&theirs, &format!("; raise it with --limit {name}=N"));
         }
