@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use farfield::Error;
 use farfield::game::{Phase, Travel, Url};
-use farfield::loader::{Loader, MountId};
+use farfield::loader::{Loader, MountId, is_address};
 
 use crate::messages::StreamingError;
 use crate::status::Status;
@@ -106,8 +106,8 @@ pub(crate) struct Opening {
     travel: Option<Travel>,
     /// Why none can ever be opened.
     refusal: Option<StreamingError>,
-    /// How often frames have waited for this archive's first map.
-    naps: u8,
+    /// How often frames may still wait for this archive's first map.
+    naps_left: u8,
 }
 
 impl Opening {
@@ -133,7 +133,10 @@ impl Streaming {
             self.status = Status::Failed(error.clone());
             return;
         }
-        (self.opening.next, self.opening.naps) = (Some(archive.into()), 0);
+        let archive = archive.into();
+        let is_remote = archive.locations.iter().any(is_address);
+        self.opening.naps_left = if is_remote { 0 } else { NAPS_PER_OPENING };
+        self.opening.next = Some(archive);
         self.status = Status::Loading(0.0);
         if matches!(self.opening.stage, Stage::Empty) {
             self.leave_empty();
@@ -171,10 +174,10 @@ impl Streaming {
 
     /// Whether a frame may wait a moment for the first map: there is no world to play meanwhile.
     pub(crate) fn take_nap(&mut self) -> bool {
-        let may = self.opening.naps < NAPS_PER_OPENING
+        let may = self.opening.naps_left > 0
             && self.status.is_loading()
             && self.context().is_some_and(|context| context.phase() == Phase::Empty);
-        self.opening.naps += u8::from(may);
+        self.opening.naps_left -= u8::from(may);
         may
     }
 
