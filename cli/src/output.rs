@@ -100,7 +100,7 @@ pub fn refuse_foreign_file(output: &Path) -> Result {
         && output.metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
         && Archive::open(output).is_err_and(|error| error.kind() == ErrorKind::NotAnArchive)
     {
-        let why = "this is no archive, so it is not replaced; give the output another name";
+        let why = "this is not an archive, so it is left alone; give the output another name";
         return Err(Failure::at(output, why));
     }
     Ok(())
