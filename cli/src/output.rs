@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use farfield_loader::{Archive, ErrorKind, Replacement, display_name, is_address};
@@ -42,6 +42,7 @@ impl Console {
     pub fn lines(&mut self, flag: &str, path: &Path, archive: &Path) -> Result<Lines> {
         if path != Path::new("-") {
             refuse_same_file(archive, path)?;
+            refuse_source_or_binary(path)?;
             return Lines::create(path).map_err(|error| cannot_write(path, error));
         }
         if self.json {
@@ -95,8 +96,7 @@ pub fn refuse_same_file(input: &Path, output: &Path) -> Result {
 /// Fails if writing an archive to `output` would destroy a file of another kind, such as a scene.
 /// One that is named as an archive may be damaged in any way.
 pub fn refuse_foreign_file(output: &Path) -> Result {
-    let extension = output.extension().unwrap_or_default();
-    if !["pack", "pak", "patch"].iter().any(|ours| extension.eq_ignore_ascii_case(ours))
+    if !has_extension(output, &["pack", "pak", "patch"])
         && output.metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
         && Archive::open(output).is_err_and(|error| error.kind() == ErrorKind::NotAnArchive)
     {
@@ -104,6 +104,26 @@ pub fn refuse_foreign_file(output: &Path) -> Result {
         return Err(Failure::at(output, why));
     }
     Ok(())
+}
+
+/// Fails if writing text to `output` would destroy an archive, a save or what is cooked, as it
+/// would in `inspect --actors a.pack b.pack`.
+fn refuse_source_or_binary(output: &Path) -> Result {
+    const SOURCES: &[&str] = &["gltf", "toml", "tmx", "tmj", "tsx", "tsj", "tx", "tj", "world"];
+    let is_binary = || {
+        let mut start = Vec::new();
+        _ = File::open(output).and_then(|file| file.take(4096).read_to_end(&mut start));
+        start.contains(&0)
+    };
+    if output.is_file() && (has_extension(output, SOURCES) || is_binary()) {
+        let why = "this is not a report, so it is left alone; give the output another name";
+        return Err(Failure::at(output, why));
+    }
+    Ok(())
+}
+
+fn has_extension(path: &Path, known: &[&str]) -> bool {
+    path.extension().is_some_and(|found| known.iter().any(|one| found.eq_ignore_ascii_case(one)))
 }
 
 /// A JSON Lines output. An earlier file stays intact until [`finish`](Self::finish).

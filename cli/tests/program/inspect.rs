@@ -120,6 +120,23 @@ fn records_never_replace_the_archive_or_share_standard_output_with_json() {
 }
 
 #[test]
+fn text_replaces_no_other_archive_and_no_scene() {
+    let desk = with_road();
+    let archive = desk.read("world.pack");
+    let files = [("other.pack", &archive[..]), ("town.GLTF", b"{}"), ("a.blend", b"BLENDER\0")];
+    for (name, bytes) in files {
+        std::fs::write(desk.path(name), bytes).unwrap();
+        for command in ["inspect --actors", "inspect --levels", "budget --report", "fly --events"] {
+            desk.run(&format!("{command} {name} world.pack")).failed(1, &[name, "left alone"]);
+            assert_eq!(desk.read(name), bytes);
+        }
+    }
+    std::fs::write(desk.path("levels.jsonl"), "earlier").unwrap();
+    desk.run("inspect --levels levels.jsonl world.pack").succeeded();
+    assert!(desk.read("levels.jsonl").starts_with(b"{"));
+}
+
+#[test]
 fn a_closed_pipe_is_an_error_and_no_panic() {
     let desk = with_road();
     for line in ["inspect world.pack", "inspect world.pack --actors -"] {
