@@ -42,6 +42,15 @@ pub fn build(edition: Edition) -> Result<Vec<u8>, BoxError> {
     Ok(writer.finish()?.into_bytes().ok_or("no bytes")?)
 }
 
+/// One package of two blocks that are not compressed. It stands apart, being many times the rest.
+pub fn plain_blocks() -> Result<Vec<u8>, BoxError> {
+    let mut archive = ArchiveWriter::in_memory();
+    archive.set_codec(Codec::None);
+    let bytes: Vec<u8> = b"plain".iter().copied().cycle().take(BLOCK_BYTES + 5).collect();
+    archive.add("plain", Kind::FILE, &bytes, NONE)?;
+    Ok(archive.finish()?.into_bytes().ok_or("no bytes")?)
+}
+
 fn add_files(archive: &mut ArchiveWriter, edition: Edition) -> Result<(), BoxError> {
     let text = b"far, farther, farthest field";
     archive.add("files/plain", Kind::FILE, text, NONE)?;

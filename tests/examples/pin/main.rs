@@ -33,6 +33,7 @@ fn main() -> Result<(), BoxError> {
     let files = [
         ("world.pack", world),
         ("patch.pack", patch),
+        ("blocks.pack", archive::plain_blocks()?),
         ("played.save", save),
         ("village.changes", changes),
         ("match.state", state),

@@ -61,6 +61,18 @@ fn the_patch_of_version_1_changes_its_base_and_no_other() {
 }
 
 #[test]
+fn a_package_of_version_1_in_plain_blocks_opens_whole() {
+    let pinned = Vec::from_iter(b"plain".iter().copied().cycle().take((256 << 10) + 5));
+    let archive = open("v1/blocks.pack");
+    archive.verify(|_| {}).unwrap();
+    assert!(archive.read("plain").unwrap()[..] == pinned[..]);
+
+    let loader = Loader::builder().workers(0).build().unwrap();
+    loader.mount(path("v1/blocks.pack")).unwrap();
+    assert!(loader.load("plain").wait(Duration::MAX).unwrap().bytes()[..] == pinned[..]);
+}
+
+#[test]
 fn a_loader_gives_every_package_of_version_1() {
     let loader = Loader::builder().workers(0).build().unwrap();
     let load = |name: &str| loader.load(name).wait(Duration::MAX);
