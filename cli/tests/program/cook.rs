@@ -94,7 +94,7 @@ fn no_command_writes_an_archive_over_a_file_of_another_kind() {
     desk.write("loose/file", "bytes");
     desk.run("cook street.gltf -o street.pack").succeeded();
     for command in ["cook street.gltf", "pack loose", "patch street.pack street.pack"] {
-        desk.run(&format!("{command} -o street.blend")).failed(1, &["street.blend", "no archive"]);
+        desk.run(&format!("{command} -o street.blend")).failed(1, &["street.blend", "left alone"]);
     }
     assert_eq!(desk.read("street.blend"), b"a year of work");
 }
