@@ -55,6 +55,20 @@ fn head(key: u128, length: u64) -> Vec<u8> {
     head
 }
 
+impl State {
+    fn append(&mut self, key: u128, value: &[u8]) -> io::Result<()> {
+        let Self { file, end, slots, fault } = self;
+        let length = value.len() as u64;
+        file.seek(SeekFrom::Start(*end))
+            .and_then(|_| file.write_all(&head(key, length)))
+            .and_then(|()| file.write_all(value))
+            .inspect_err(|error| *fault = Some(Fault::Unwritable(error.to_string())))?;
+        slots.insert(key, Slot { offset: *end + HEAD_BYTES, length, used: true });
+        *end += HEAD_BYTES + length;
+        Ok(())
+    }
+}
+
 impl Log {
     /// Keeps the whole records of `file` if it bears `stamp`, and else starts it afresh.
     pub fn open(mut file: File, stamp: u128) -> io::Result<Self> {
@@ -105,16 +119,18 @@ impl Log {
         Ok(value)
     }
 
+    /// Gives `key` this value, in place of any that it has.
     pub fn append(&self, key: u128, value: &[u8]) -> io::Result<()> {
-        let State { file, end, slots, fault } = &mut *self.state();
-        let length = value.len() as u64;
-        file.seek(SeekFrom::Start(*end))
-            .and_then(|_| file.write_all(&head(key, length)))
-            .and_then(|()| file.write_all(value))
-            .inspect_err(|error| *fault = Some(Fault::Unwritable(error.to_string())))?;
-        slots.insert(key, Slot { offset: *end + HEAD_BYTES, length, used: true });
-        *end += HEAD_BYTES + length;
-        Ok(())
+        self.state().append(key, value)
+    }
+
+    /// Gives `key` this value unless it has one, and tells whether it did.
+    pub fn append_new(&self, key: u128, value: &[u8]) -> io::Result<bool> {
+        let mut state = self.state();
+        if state.slots.contains_key(&key) {
+            return Ok(false);
+        }
+        state.append(key, value).map(|()| true)
     }
 
     pub fn report_damage(&self) {

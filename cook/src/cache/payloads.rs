@@ -52,8 +52,10 @@ impl Payloads {
     pub fn put(&self, bytes: &[u8]) -> Result<Blob> {
         let blob = Blob { hash: xxh3_128(bytes), length: bytes.len() };
         if !self.log.keep(blob.hash) {
-            self.append(blob.hash, bytes, self.codec)?;
-            self.compressed.fetch_add(1, Ordering::Relaxed);
+            // Another thread may be compressing the same bytes. Only the first to finish counts.
+            let added = self.log.append_new(blob.hash, &encode(bytes, self.codec)?);
+            let added = added.map_err(|error| self.failure("write", error))?;
+            self.compressed.fetch_add(added.into(), Ordering::Relaxed);
         }
         Ok(blob)
     }
@@ -90,7 +92,8 @@ impl Payloads {
         self.count(key, &self.steps_run);
         let rows: Vec<_> = blobs.iter().map(|blob| (blob.hash, blob.length)).collect();
         let record = postcard::to_allocvec(&(rows, &facts)).map_err(CookError::archive)?;
-        self.append(key.0, &record, Codec::None)?;
+        let record = encode(&record, Codec::None)?;
+        self.log.append(key.0, &record).map_err(|error| self.failure("write", error))?;
         Ok((blobs, facts))
     }
 
@@ -113,11 +116,6 @@ impl Payloads {
         Encoded::from_bytes(self.log.read(key).ok()?, &limits).ok()
     }
 
-    fn append(&self, key: u128, bytes: &[u8], codec: Codec) -> Result<()> {
-        let value = Encoded::new(bytes, codec).map_err(CookError::archive)?.into_bytes();
-        self.log.append(key, &value).map_err(|error| self.failure("write", error))
-    }
-
     fn failure(&self, doing: &str, cause: impl Display) -> CookError {
         CookError::new(CookErrorKind::Io, format_args!("cannot {doing} in its folder: {cause}"))
             .in_file(&self.output)
@@ -133,5 +131,34 @@ impl Payloads {
             [&self.steps_run, &self.steps_reused, &self.compressed]
                 .map(|count| count.load(Ordering::Relaxed));
         Work { steps_run, steps_reused, compressed }
+    }
+}
+
+fn encode(bytes: &[u8], codec: Codec) -> Result<Vec<u8>> {
+    Ok(Encoded::new(bytes, codec).map_err(CookError::archive)?.into_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use super::*;
+
+    #[test]
+    fn bytes_that_many_threads_put_at_once_are_kept_and_counted_once() {
+        let bytes = Vec::from_iter((0..1u32 << 18).flat_map(|n| n.wrapping_mul(n).to_le_bytes()));
+        let kept = |threads| {
+            let file = tempfile::tempfile().unwrap();
+            let log = Log::open(file.try_clone().unwrap(), 0).unwrap();
+            let store = Payloads::new(Arc::new(log), Codec::Lz4, Path::new("out.pack"));
+            let start = Barrier::new(threads);
+            std::thread::scope(|scope| {
+                for _ in 0..threads {
+                    scope.spawn(|| (start.wait(), store.put(&bytes).unwrap()));
+                }
+            });
+            (store.work().compressed, file.metadata().unwrap().len())
+        };
+        assert_eq!(kept(8), (1, kept(1).1));
     }
 }
