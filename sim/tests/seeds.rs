@@ -28,7 +28,7 @@ fn three_hundred_seeds_keep_every_promise_and_leave_nothing_untried() {
 
 #[test]
 fn seeds_that_reach_rare_corners_keep_every_promise() {
-    for seed in [7_166, 37_959, 54_975, 71_438, 72_828] {
+    for seed in [7_166, 37_959, 54_975, 71_438, 72_828, 75_789] {
         assert_clean(&simulate(seed..seed + 1, 1));
     }
 }

@@ -23,8 +23,8 @@ pub(crate) type Preparer =
 impl Residency {
     /// Starts a slice of the most urgent admitted claim's reads. Returns whether there was one.
     pub(crate) fn start_slice(&mut self) -> bool {
-        // The room is promised, but garbage still lies in it.
-        if self.is_under_pressure() {
+        // The room is promised, but something else still lies in it.
+        if self.is_under_pressure() || self.is_crowded_by_leavers() {
             return false;
         }
         let Some(&(rank, key)) = self.starting.first() else { return false };
@@ -49,6 +49,14 @@ impl Residency {
             self.advancing.insert((rank, key));
         }
         true
+    }
+
+    /// Whether more is reserved than a lowered cap allows, and some of it is on its way out. A claim
+    /// from before a reload does not count, since it may be waiting for these very reads.
+    fn is_crowded_by_leavers(&self) -> bool {
+        self.leaving > 0
+            && self.excess_bytes(0, 0) > 0
+            && self.claims.iter().any(|(key, claim)| claim.leaving && self.is_current(key))
     }
 
     /// Whether reads lie in reserved room: cancelled ones, and those that began while there was more
