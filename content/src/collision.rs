@@ -159,7 +159,7 @@ impl<'a> Collision<'a> {
             code => return Err(LAYOUT.newer(format_args!("shape {code}"))),
         };
         if head.flags & !TRIGGER != 0 {
-            return Err(LAYOUT.error("its flags need a newer farfield"));
+            return Err(LAYOUT.newer("a flag"));
         }
         shape.check()?;
         Ok(Self { shape, is_trigger: head.flags & TRIGGER != 0 })

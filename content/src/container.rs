@@ -45,7 +45,7 @@ impl<const N: usize> Layout<N> {
 
     /// For a code or a section that this version does not know, and cannot do without.
     pub fn newer(&self, what: impl Display) -> Error {
-        self.error(format_args!("{what} needs a newer farfield"))
+        Error::newer(self.name, format_args!("{what} needs a newer farfield"))
     }
 
     /// The sections, in the order of `tags`.
@@ -69,9 +69,10 @@ impl<const N: usize> Layout<N> {
             VERSION => {}
             0 => return Err(self.error("there is no version 0")),
             found => {
-                return Err(self.error(format_args!(
+                let why = format!(
                     "version {found} needs a newer farfield; this one reads version {VERSION}"
-                )));
+                );
+                return Err(Error::newer(self.name, why));
             }
         }
         if header.length != bytes.len() as u64 {

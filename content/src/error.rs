@@ -5,12 +5,23 @@ use std::fmt;
 pub struct Error {
     payload: &'static str,
     cause: String,
+    newer: bool,
 }
 
 impl Error {
     #[cold]
     pub(crate) fn new(payload: &'static str, cause: impl fmt::Display) -> Self {
-        Self { payload, cause: cause.to_string() }
+        Self { payload, cause: cause.to_string(), newer: false }
+    }
+
+    #[cold]
+    pub(crate) fn newer(payload: &'static str, cause: impl fmt::Display) -> Self {
+        Self { newer: true, ..Self::new(payload, cause) }
+    }
+
+    /// Whether it has a version, a section or a code that only a later release could read.
+    pub fn is_newer(&self) -> bool {
+        self.newer
     }
 }
 

@@ -3,12 +3,17 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::format::FormatError;
+
 /// What went wrong, in a form that a program can match on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// A package could not be read, or is not what it should be.
     Load,
+    /// It needs a later release, or a feature that this build lacks. It is not known to be damaged,
+    /// so do not write over such a save.
+    Unsupported,
     /// An archive's server cannot be reached, refuses the credentials, or misbehaves.
     Network,
     /// An archive's server now has another version of it than was opened.
@@ -60,6 +65,14 @@ impl Error {
     #[doc(hidden)]
     pub fn invalid(message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Invalid, message)
+    }
+
+    /// Why bytes were refused: `kind`, unless they are of a later release.
+    ///
+    /// For farfield's own crates: any release may change it.
+    #[doc(hidden)]
+    pub fn unreadable(kind: ErrorKind, cause: FormatError) -> Self {
+        Self::new(if cause.is_newer() { ErrorKind::Unsupported } else { kind }, cause)
     }
 
     /// Puts what was being done in front of the message.
@@ -123,7 +136,10 @@ impl std::error::Error for Error {}
 impl From<farfield_loader::Error> for Error {
     fn from(error: farfield_loader::Error) -> Self {
         use farfield_loader::ErrorKind as Cause;
+        let format = error.cause().and_then(|cause| cause.downcast_ref::<FormatError>());
         let kind = match error.kind() {
+            Cause::Unsupported => ErrorKind::Unsupported,
+            _ if format.is_some_and(FormatError::is_newer) => ErrorKind::Unsupported,
             Cause::NotFound => ErrorKind::NotFound,
             Cause::Network | Cause::Denied => ErrorKind::Network,
             Cause::Replaced => ErrorKind::Replaced,

@@ -137,6 +137,12 @@ impl<'a> Tileset<'a> {
             shape_properties: LAYOUT.table(shape_properties)?,
             texts: LAYOUT.names(texts)?,
         };
+        if !set.properties.iter().chain(set.shape_properties).all(PropertyRow::is_known) {
+            return Err(LAYOUT.newer("a property"));
+        }
+        if set.shapes.iter().any(|row| TileShapeKind::from_code(row.kind).is_none()) {
+            return Err(LAYOUT.newer("a shape"));
+        }
         set.check().map_err(|cause| LAYOUT.error(cause))?;
         Ok(set)
     }
@@ -164,21 +170,16 @@ impl<'a> Tileset<'a> {
             |row: &ImageRow| !self.text(row.texture).is_empty() && are_finite(&row.region);
         require(images.all(is_sound), "it has a bad image")?;
         let mut properties = self.properties.iter().chain(self.shape_properties);
-        require(
-            properties.clone().all(PropertyRow::is_known),
-            "a property needs a newer farfield",
-        )?;
         require(properties.all(|row| row.get(self.texts).is_some()), "it has a bad property")?;
 
         require(are_finite(self.points.as_flattened()), "a point is not finite")?;
         for (index, row) in shapes.iter().enumerate() {
             let points = End::range(shapes, |row| row.points, index).len();
-            let fits =
-                match TileShapeKind::from_code(row.kind).ok_or("a shape needs a newer farfield")? {
-                    TileShapeKind::Point => points == 1,
-                    TileShapeKind::Polygon | TileShapeKind::Polyline => points >= 1,
-                    _ => points == 4,
-                };
+            let fits = match TileShapeKind::from_code(row.kind) {
+                Some(TileShapeKind::Point) => points == 1,
+                Some(TileShapeKind::Polygon | TileShapeKind::Polyline) => points >= 1,
+                _ => points == 4,
+            };
             require(fits, "a shape has the wrong number of points")?;
         }
         Ok(())

@@ -85,6 +85,9 @@ fn refusals(bytes: &[u8]) -> Vec<String> {
         Clip::parse(bytes).err(),
         Buffer::parse(bytes).err(),
     ];
+    for error in errors.iter().flatten() {
+        assert_eq!(error.is_newer(), error.to_string().contains("a newer farfield"), "{error}");
+    }
     errors.iter().flatten().map(Error::to_string).collect()
 }
 

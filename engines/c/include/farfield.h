@@ -92,7 +92,7 @@ enum farfield_status
     FARFIELD_ERROR_CANCELLED = 13,
     // This call cannot be made from a callback.
     FARFIELD_ERROR_IN_CALLBACK = 14,
-    // The library was built without the feature, or is older than the header or the archive.
+    // The library was built without the feature, or is older than the header, archive or save.
     FARFIELD_ERROR_UNSUPPORTED = 15,
     // A cause that has no code of its own.
     FARFIELD_ERROR_OTHER = 16,

@@ -7,7 +7,7 @@ use std::time::Duration;
 use farfield_world::{Envelope, Value, ValueRef};
 
 use super::{Cinematic, GameState, MatchState, PlayerState};
-use crate::{Error, PlayerId};
+use crate::{Error, ErrorKind, PlayerId};
 
 const ENVELOPE: Envelope = Envelope { magic: *b"FFGS", version: 1, noun: "game state" };
 
@@ -70,7 +70,8 @@ impl GameState {
     /// Reads what [`to_bytes`](Self::to_bytes) wrote. Any bytes are safe to give it.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
         check_size(bytes.len())?;
-        let value = ENVELOPE.unseal(bytes).and_then(ValueRef::from_bytes).map_err(Error::invalid);
+        let value = ENVELOPE.unseal(bytes).and_then(ValueRef::from_bytes);
+        let value = value.map_err(|cause| Error::unreadable(ErrorKind::Invalid, cause));
         let state = value.and_then(|value| {
             Self::from_value(value).ok_or_else(|| Error::invalid("a field of it is damaged"))
         });

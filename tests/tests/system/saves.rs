@@ -218,9 +218,9 @@ fn a_save_cut_at_any_length_or_with_any_byte_changed_is_an_error() {
     for at in 0..bytes.len() {
         let mut changed = bytes.clone();
         changed[at] ^= 0x10;
-        for damaged in [&bytes[..at], &changed] {
-            assert_eq!(Save::read_from(damaged).unwrap_err().kind(), ErrorKind::Save);
-        }
+        let kind = |damaged: &[u8]| Save::read_from(damaged).unwrap_err().kind();
+        let of_change = if (4..8).contains(&at) { ErrorKind::Unsupported } else { ErrorKind::Save };
+        assert_eq!((kind(&bytes[..at]), kind(&changed)), (ErrorKind::Save, of_change));
     }
     let mut newer = bytes;
     newer[4] = 2;
@@ -268,12 +268,9 @@ fn saves_are_written_by_workers_in_order_and_a_failure_leaves_the_old_file() {
     assert_eq!(full.result().unwrap().unwrap_err().kind(), ErrorKind::Save);
     assert_eq!(bytes_of(&Save::read_file(&path).unwrap()), bytes_of(&second));
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
-    assert!(
-        Save::read_file(folder.path().join("other.save"))
-            .unwrap_err()
-            .to_string()
-            .contains("other.save")
-    );
+    let absent = Save::read_file(folder.path().join("other.save")).unwrap_err();
+    assert!(absent.kind() == ErrorKind::NotFound && absent.to_string().contains("other.save"));
+    assert_eq!(Save::read_file(folder.path()).unwrap_err().kind(), ErrorKind::Save);
 }
 
 #[test]

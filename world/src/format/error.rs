@@ -7,12 +7,28 @@ use crate::data::ActorDef;
 #[error("{message}")]
 pub struct FormatError {
     message: Box<str>,
+    newer: bool,
 }
 
 impl FormatError {
     #[cold]
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into().into() }
+        Self { message: message.into().into(), newer: false }
+    }
+
+    /// For a version that only a later release reads.
+    #[cold]
+    pub(crate) fn newer(message: String) -> Self {
+        Self { newer: true, ..Self::new(message) }
+    }
+
+    pub(crate) fn is_newer(&self) -> bool {
+        self.newer
+    }
+
+    /// Puts the package's name in front of the message.
+    pub(crate) fn in_package(self, name: &str) -> Self {
+        Self { message: format!("package {name:?}: {self}").into(), ..self }
     }
 
     #[cold]

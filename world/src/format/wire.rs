@@ -209,7 +209,7 @@ impl<'a> Reader<'a> {
         }
         let version = self.u32()?;
         if version > newest {
-            return Err(FormatError::new(format!(
+            return Err(FormatError::newer(format!(
                 "this {what} has format version {version}, which is newer than this farfield \
                  reads (version {newest}); update farfield"
             )));

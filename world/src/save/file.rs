@@ -2,17 +2,21 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use farfield_loader::Replacement;
 
 use super::{LevelChanges, Save, format};
 use crate::error::{Error, ErrorKind};
-use crate::format::Envelope;
+use crate::format::{Envelope, FormatError};
 
 fn failed(cause: impl Display) -> Error {
     Error::new(ErrorKind::Save, cause)
+}
+
+fn refused(cause: FormatError) -> Error {
+    Error::unreadable(ErrorKind::Save, cause)
 }
 
 impl Save {
@@ -43,16 +47,21 @@ impl Save {
             result.map_err(|error| failed(format_args!("cannot read the save: {error}")))
         };
         read(&mut bytes, Envelope::HEADER_BYTES)?;
-        let length = format::save_length(&bytes).map_err(failed)?;
+        let length = format::save_length(&bytes).map_err(refused)?;
         read(&mut bytes, length)?;
-        format::decode_save(&bytes).map(Self::new).map_err(failed)
+        format::decode_save(&bytes).map(Self::new).map_err(refused)
     }
 
-    /// Reads a save from a file. It blocks. An error names the file.
+    /// Reads a save from a file. It blocks. An error names the file. Its kind is
+    /// [`NotFound`](ErrorKind::NotFound) if there is none, and
+    /// [`Unsupported`](ErrorKind::Unsupported) if a later release wrote it.
     pub fn read_file(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let file =
-            File::open(path).map_err(|error| failed(format_args!("cannot open the save: {error}")));
+        let file = File::open(path).map_err(|error| {
+            let absent = error.kind() == io::ErrorKind::NotFound;
+            let kind = if absent { ErrorKind::NotFound } else { ErrorKind::Save };
+            Error::new(kind, format_args!("cannot open the save: {error}"))
+        });
         file.and_then(Self::read_from).map_err(|error| error.in_file(path))
     }
 }
@@ -65,6 +74,6 @@ impl LevelChanges {
 
     /// What [`to_bytes`](Self::to_bytes) gave. Any other bytes are an error.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
-        format::decode_changes(bytes).map_err(failed)
+        format::decode_changes(bytes).map_err(refused)
     }
 }

@@ -8,7 +8,7 @@ use farfield_loader::Priority;
 use super::WorldState;
 use crate::data::ActorId;
 use crate::error::{Error, ErrorKind};
-use crate::format::Directory;
+use crate::format::{Directory, FormatError};
 use crate::io::{JobKey, Route};
 use crate::play::{Play, Rebased, rebase, refresh};
 use crate::rank::{Rank, Ranks};
@@ -93,14 +93,16 @@ impl Errands {
 impl Errand {
     fn start(&mut self, world: &WorldState, residency: &mut Residency) -> Result<JobKey, Error> {
         let (route, package) = (Route::Restore(world.id, self.claim), self.package.clone());
-        let named = move |why: &dyn std::fmt::Display| format!("package {package:?}: {why}");
+        let named = move |error: FormatError| error.in_package(&package);
         let Some(Task::Refresh(ids, rebased)) = self.task.take() else {
             let bytes = residency.directory(&self.package)?;
             let (cooked, save) = (world.cooked.clone(), world.save());
             return Ok(residency.io.run(route, Priority::URGENT, move || {
-                let directory = Directory::parse(&bytes).map_err(|error| named(&error))?;
+                let directory = Directory::parse(&bytes).map_err(&named)?;
                 if directory.level_count() != cooked.map.level_count() {
-                    return Err(named(&"it is the directory of another map").into());
+                    return Err(
+                        named(FormatError::new("it is the directory of another map")).into()
+                    );
                 }
                 let (snapshot, play) =
                     (save.snapshot(), Play::new(&cooked.map, cooked.mobiles.as_ref()));
@@ -111,10 +113,7 @@ impl Errand {
         let data = residency.level_data(&self.package)?;
         Ok(residency.io.run(route, Priority::URGENT, move || {
             let play = &mut lock(&rebased).play;
-            Ok(ids
-                .iter()
-                .try_for_each(|&id| refresh(play, id, &data))
-                .map_err(|error| named(&error))?)
+            Ok(ids.iter().try_for_each(|&id| refresh(play, id, &data)).map_err(named)?)
         }))
     }
 }

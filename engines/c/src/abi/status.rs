@@ -44,7 +44,7 @@ pub enum farfield_status {
     FARFIELD_ERROR_CANCELLED = 13,
     /// This call cannot be made from a callback.
     FARFIELD_ERROR_IN_CALLBACK = 14,
-    /// The library was built without the feature, or is older than the header or the archive.
+    /// The library was built without the feature, or is older than the header, archive or save.
     FARFIELD_ERROR_UNSUPPORTED = 15,
     /// A cause that has no code of its own.
     FARFIELD_ERROR_OTHER = 16,
@@ -111,6 +111,7 @@ fn status_of(kind: ErrorKind, is_passing: bool) -> farfield_status {
     match kind {
         ErrorKind::Load | ErrorKind::Network if is_passing => FARFIELD_ERROR_UNAVAILABLE,
         ErrorKind::Load => FARFIELD_ERROR_LOAD,
+        ErrorKind::Unsupported => FARFIELD_ERROR_UNSUPPORTED,
         ErrorKind::Network => FARFIELD_ERROR_NETWORK,
         ErrorKind::Replaced => FARFIELD_ERROR_REPLACED,
         ErrorKind::Upload => FARFIELD_ERROR_UPLOAD,

@@ -55,7 +55,9 @@ const MOST_EXTRA_TEXT_BYTES: usize = 64 << 20;
 
 impl From<content::Error> for Failure {
     fn from(error: content::Error) -> Self {
-        Self::new(FARFIELD_ERROR_LOAD, error)
+        let status =
+            if error.is_newer() { FARFIELD_ERROR_UNSUPPORTED } else { FARFIELD_ERROR_LOAD };
+        Self::new(status, error)
     }
 }
 

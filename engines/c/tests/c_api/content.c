@@ -329,10 +329,13 @@ static void damage_is_an_error_or_is_safe_to_read(const char *name, farfield_kin
             it.bytes[at] ^= bits;
             farfield_status status = walk(kind, it.bytes, it.count);
             CHECK(status == FARFIELD_ERROR_LOAD || status == FARFIELD_ERROR_NOT_FOUND ||
-                  status == FARFIELD_OK);
+                  status == FARFIELD_ERROR_UNSUPPORTED || status == FARFIELD_OK);
             it.bytes[at] ^= bits;
         }
     }
+    it.bytes[4]++;
+    FAILS(walk(kind, it.bytes, it.count), FARFIELD_ERROR_UNSUPPORTED, "newer");
+    it.bytes[4]--;
     OK(walk(kind, it.bytes, it.count));
     farfield_kind other = kind == FARFIELD_KIND_SKIN ? FARFIELD_KIND_CLIP : FARFIELD_KIND_SKIN;
     FAILS(walk(other, it.bytes, it.count), FARFIELD_ERROR_LOAD, "it starts with");

@@ -60,6 +60,11 @@ static void a_save_outlives_its_runtime_as_bytes_and_as_a_file(void) {
 
     for (size_t cut = 0; cut < bytes.count; cut++)
         CHECK(farfield_save_decode(bytes.data, cut, &save) == FARFIELD_ERROR_SAVE && save.id == 0);
+    FAILS(farfield_save_read_file(fixture("unused.save"), &save), FARFIELD_ERROR_NOT_FOUND, "unused");
+    uint8_t newer[32];
+    memcpy(newer, bytes.data, sizeof newer);
+    newer[5] = 9;
+    FAILS(farfield_save_decode(newer, sizeof newer, &save), FARFIELD_ERROR_UNSUPPORTED, "newer");
     OK(farfield_bytes_release(bytes));
 }
 

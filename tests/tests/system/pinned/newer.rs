@@ -6,7 +6,7 @@ use farfield::game::GameState;
 use farfield::inspect::Inspector;
 use farfield::loader::sim::forge::reseal;
 use farfield::loader::{Archive, ArchiveWriter, BoxError, Loader, MemorySource};
-use farfield::{LevelChanges, Save, World};
+use farfield::{Error, ErrorKind, LevelChanges, Save, World};
 
 use super::{bytes, content, open};
 
@@ -23,6 +23,12 @@ fn assert_newer<T>(result: Result<T, impl Display>, named: &str) {
     assert!(["version 999", "newer", named].iter().all(|part| text.contains(part)), "{text}");
 }
 
+#[track_caller]
+fn assert_unsupported<T>(result: Result<T, Error>, named: &str) {
+    assert_eq!(result.as_ref().err().map(Error::kind), Some(ErrorKind::Unsupported));
+    assert_newer(result, named);
+}
+
 #[test]
 fn a_newer_archive_or_patch_is_refused_as_newer() {
     let folder = tempfile::tempdir().unwrap();
@@ -32,16 +38,16 @@ fn a_newer_archive_or_patch_is_refused_as_newer() {
         reseal(&mut bytes);
         std::fs::write(&file, bytes).unwrap();
         assert_newer(Archive::open(&file), "next.pack");
-        assert_newer(World::open(&file), "next.pack");
+        assert_unsupported(World::open(&file), "next.pack");
     }
 }
 
 #[test]
 fn a_newer_save_set_of_changes_or_game_state_is_refused_as_newer() {
     let newer = |name| from_the_future(bytes(name), 4);
-    assert_newer(Save::read_from(&newer("v1/played.save")[..]), "save");
-    assert_newer(LevelChanges::from_bytes(&newer("v1/village.changes")), "level changes");
-    assert_newer(GameState::from_bytes(&newer("v1/match.state")), "game state");
+    assert_unsupported(Save::read_from(&newer("v1/played.save")[..]), "save");
+    assert_unsupported(LevelChanges::from_bytes(&newer("v1/village.changes")), "level changes");
+    assert_unsupported(GameState::from_bytes(&newer("v1/match.state")), "game state");
 }
 
 #[test]
@@ -85,6 +91,6 @@ fn a_newer_package_of_each_world_format_is_refused_as_newer() {
         let loader = Loader::builder().workers(0).build().unwrap();
         loader.mount(super::path("v1/world.pack")).unwrap();
         loader.mount_source(MemorySource::new("next.pack", newer_package(name))).unwrap();
-        assert_newer(World::builder().loader(loader).open_mounted(), name);
+        assert_unsupported(World::builder().loader(loader).open_mounted(), name);
     }
 }
