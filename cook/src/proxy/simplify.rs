@@ -65,6 +65,8 @@ pub(super) fn solid(fine: &Shape, voxel: f32, error: f32) -> Shape {
     let mut coarse = Shape { faces: faces.collect(), points, ..Shape::default() };
     coarse.weld(voxel / 1024.0);
     let pinned = pin_corners(&mut coarse, fine, voxel);
+    // meshoptimizer aborts if it is asked for more faces than it is given.
+    let least = least_faces(fine, error).min(coarse.faces.len());
     let indices = coarse.faces.as_flattened_mut();
     let kept = meshopt::simplify_with_update(
         indices,
@@ -73,7 +75,7 @@ pub(super) fn solid(fine: &Shape, voxel: f32, error: f32) -> Shape {
         &[],
         0,
         Some(&pinned),
-        3 * least_faces(fine, error),
+        3 * least,
         error,
         OPTIONS | SimplifyOptions::Prune,
         None,
@@ -147,4 +149,23 @@ fn point_colors(shape: &Shape) -> Vec<Color> {
     sums.into_iter()
         .map(|sum| (sum.truncate() / sum.w.max(1.0)).to_array().map(f32::sqrt))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn small_things_far_apart_keep_a_skin_of_fewer_faces_than_their_span_allows() {
+        let sheet = |x: f32| [[x, 0.0, 0.0], [x, 0.0, 2.0], [x + 2.0, 0.0, 0.0]];
+        let fine = Shape {
+            points: [sheet(0.0), sheet(200.0)].concat(),
+            faces: vec![[0, 1, 2], [3, 4, 5]],
+            colors: vec![Color::default(); 2],
+            ..Shape::default()
+        };
+        let coarse = solid(&fine, 1.0, 0.5);
+        assert!((2..least_faces(&fine, 0.5)).contains(&coarse.faces.len()));
+        assert!((coarse.size() - fine.size()).abs() < 1.0);
+    }
 }
