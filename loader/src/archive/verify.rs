@@ -86,7 +86,7 @@ impl<F: FnMut(u64)> Verifier<'_, F> {
             let (record, next) = self.archive.look_up(|index| index.record_at(position))?;
             let payload = &record.payload;
             let mut check = || {
-                self.links(&record)?;
+                self.links(&record, next)?;
                 let digest = digest(payload);
                 match checked.insert(payload.hash, digest) {
                     Some(earlier) if earlier == digest => Ok(()),
@@ -103,11 +103,12 @@ impl<F: FnMut(u64)> Verifier<'_, F> {
         Ok(())
     }
 
-    /// Checks that the record's name leads to it, and that its dependencies lie where it says.
-    fn links(&self, record: &Record) -> Result<(), Error> {
+    /// Checks that the record's name leads to it, and that its dependencies lie where it says. It
+    /// is told from a namesake by where it ends.
+    fn links(&self, record: &Record, end: u64) -> Result<(), Error> {
         name::check(&record.name, &Limits::default().max_name_bytes(u16::MAX))?;
-        let found = self.archive.look_up(|index| index.find(&record.name))?;
-        if found.is_none_or(|found| digest(&found.payload) != digest(&record.payload)) {
+        let found = self.archive.look_up(|index| index.find_near(&record.name, None))?;
+        if found.is_none_or(|(_, found_end)| found_end != end) {
             return Err(Error::corrupt("the table of names does not lead to it"));
         }
         for dependency in record.dependencies.iter().filter(|dependency| dependency.position != 0) {

@@ -1,6 +1,6 @@
 //! Archives that are cut, flipped or forged give the right bytes or an error.
 
-use farfield_loader::sim::forge::{Unsized, index, reseal};
+use farfield_loader::sim::forge::{Unsized, index, mend, reseal};
 use farfield_loader::{Archive, Codec, Error, ErrorKind, Loader, MemorySource, Package};
 use twox_hash::XxHash3_64;
 
@@ -109,6 +109,16 @@ fn a_wrong_header_or_index_with_right_checksums_never_panics_or_hangs() {
             }
         }
     }
+}
+
+#[test]
+fn two_entries_of_one_name_and_one_payload_do_not_verify() {
+    let mut archive = pack(Codec::None, &[("a", 0, NONE), ("b", 0, NONE)]);
+    let name_at = archive.len() - 9;
+    assert_eq!(std::mem::replace(&mut archive[name_at], b'a'), b'b');
+    mend(&mut archive);
+    let error = Archive::from_bytes("test.pack", archive).unwrap().verify(|_| {}).unwrap_err();
+    assert!(error.to_string().contains("the table of names does not lead to it"), "{error}");
 }
 
 #[test]
