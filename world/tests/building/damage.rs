@@ -5,6 +5,7 @@ use std::hint::black_box;
 use farfield_loader::{Archive, ArchiveWriter, Kind};
 use farfield_world::build::LevelDef;
 use farfield_world::inspect::{InspectError, Inspector, LevelContents, MapInfo};
+use farfield_world::{Transform, Value};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
@@ -128,6 +129,30 @@ fn any_flipped_byte_is_refused_or_reads_as_a_valid_package() {
             }
         }
     });
+}
+
+#[test]
+fn numbers_that_no_writer_would_store_are_refused() {
+    let scaled = |by| Transform::from_trs([0.0; 3], [0.0, 0.0, 0.0, 1.0], [by, 1.0, 1.0]);
+    let cart = actor("cart", [0.0; 3]).transform(scaled(1e100));
+    let wheel = actor("wheel", [0.0; 3]).transform(scaled(3e100)).parent(id("cart"));
+    let wheel = wheel.property("spokes", Value::List(vec![Value::Float(12.375)]));
+    let mut writer = writer();
+    writer.add_template(LevelDef::new("cart").actor(cart).actor(wheel), &mut any_asset).unwrap();
+    let (name, archive) = ("@template/cart", open(finish(writer)));
+    let (kind, good) = (archive.entry(name).unwrap().unwrap().kind(), archive.read(name).unwrap());
+
+    let cases = [(3e100, 3e300, "transform in the world"), (12.375, f64::NAN, "a property")];
+    for (old, new, named) in cases {
+        let mut bytes = good.to_vec();
+        let at = bytes.windows(8).position(|it| it == f64::to_le_bytes(old)).unwrap();
+        bytes[at..at + 8].copy_from_slice(&new.to_le_bytes());
+        let mut writer = ArchiveWriter::in_memory();
+        writer.add(name, kind, &bytes, &[""; 0]).unwrap();
+        let forged = open(writer.finish().unwrap().into_bytes().unwrap());
+        let error = Inspector::new(&forged).template("cart").unwrap_err();
+        assert_mentions(error, &[name, named, "not finite"]);
+    }
 }
 
 #[test]

@@ -1,9 +1,10 @@
-//! Everything that a level's accessors rely on, checked in linear time.
+//! Everything that a level's accessors rely on, checked in linear time. It refuses all that the
+//! encoder does, since the world encodes again the actors that it takes into its own keeping.
 
 use zerocopy::little_endian::U32;
 
 use super::{LevelData, NO_PARENT, Row, read_indices};
-use crate::data::ActorFlags;
+use crate::data::{ActorFlags, Transform, ValueRef};
 use crate::format::wire::Reader;
 use crate::format::{FormatError, WorldLimits, require};
 
@@ -20,6 +21,7 @@ impl LevelData {
             self.validate_content(row, &mut data)?;
         }
         data.finish()?;
+        self.validate_world_transforms()?;
         self.validate_indices()
     }
 
@@ -79,7 +81,24 @@ impl LevelData {
         require(below(&[row.name, row.class], strings), "a name is out of range")?;
         require(below(read_indices(data)?, self.asset_count), "an asset is out of range")?;
         require(below(read_indices(data)?, strings), "a tag is out of range")?;
-        data.properties().map(drop)
+        require(is_finite(ValueRef::Map(data.properties()?)), "a property is not finite")
+    }
+
+    fn validate_world_transforms(&self) -> Result<(), FormatError> {
+        // Where the subtree of each open ancestor ends, and its transform in the world.
+        let mut open: Vec<(u32, Transform)> = Vec::new();
+        for (index, row) in (0..).zip(self.rows()) {
+            let end = row.subtree_end.get();
+            let has_children = end > index + 1;
+            while open.pop_if(|(end, _)| *end == index).is_some() {}
+            if has_children || !open.is_empty() {
+                let local = self.actor(index).transform();
+                let world = open.last().map_or(local, |&(_, parent)| parent * local);
+                require(world.is_finite(), "an actor's transform in the world is not finite")?;
+                open.extend(has_children.then_some((end, world)));
+            }
+        }
+        Ok(())
     }
 
     fn validate_indices(&self) -> Result<(), FormatError> {
@@ -92,6 +111,15 @@ impl LevelData {
         }
         let mobile = (0..self.len()).filter(|&index| self.actor(index).flags().is_mobile());
         require(self.mobile_roots().eq(mobile), "its list of mobile actors is wrong")
+    }
+}
+
+fn is_finite(value: ValueRef<'_>) -> bool {
+    match value {
+        ValueRef::Float(number) => number.is_finite(),
+        ValueRef::List(items) => items.iter().all(is_finite),
+        ValueRef::Map(entries) => entries.iter().all(|(_, item)| is_finite(item)),
+        _ => true,
     }
 }
 
