@@ -23,11 +23,11 @@ pub(crate) type Preparer =
 impl Residency {
     /// Starts a slice of the most urgent admitted claim's reads. Returns whether there was one.
     pub(crate) fn start_slice(&mut self) -> bool {
+        let Some(&(rank, key)) = self.starting.first() else { return false };
         // The room is promised, but something else still lies in it.
         if self.is_under_pressure() || self.is_crowded_by_leavers() {
             return false;
         }
-        let Some(&(rank, key)) = self.starting.first() else { return false };
         self.share_spare_memory();
         if self.is_crowded_by_reads() {
             return false;
